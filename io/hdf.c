@@ -106,9 +106,8 @@ bool rp_hdf_reserve(rp_hdf *file, int objects, int64_t bytes)
  * plain driver needs no such trial, since it fails in good order. */
 static void try_draft(rp_hdf *file)
 {
-    char *folder = rp_folder_of(file->path);
+    RP_SCOPED char *folder = rp_folder_of(file->path);
     check_errno(file, rp_make_folders(folder));
-    free(folder);
     if (is_alone(file))
         return;
     check_errno(file, rp_reserve_disk(file->draft, 0, ROOT_BYTES));
@@ -179,10 +178,9 @@ void rp_hdf_create(rp_hdf *file, const rp_comm *comm, const char *path, const ch
         try_draft(file);
     if (!rp_hdf_ok(file))
         return;
-    char *name = name_for_mpi(file);
+    RP_SCOPED char *name = name_for_mpi(file);
     if (rp_hdf_ok(file))
         open_draft(file, name);
-    free(name);
 }
 
 /* The plain driver does not know of the disk space that was claimed beside it, and would keep it all. */

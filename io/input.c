@@ -1,12 +1,12 @@
 /* input.c: finding an iteration, and reading its attributes and arrays. */
 #include "input.h"
 
+#include "rapidity/text.h"
 #include "watchdog.h"
 
 #include <errno.h>
 #include <glob.h>
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,10 +18,7 @@ static const char digits[] = "0123456789";
 void rp_input_fail(rp_input *input, const char *format, ...)
 {
     char reason[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(reason, sizeof reason, format, arguments);
-    va_end(arguments);
+    RP_PRINT_ARGUMENTS(reason, format);
     rp_fail(&input->error, RP_BAD_INPUT, "cannot read %.500s: %s.", input->path, reason);
 }
 

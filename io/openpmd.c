@@ -18,10 +18,9 @@ void rp_dump_describe_record(rp_dump *dump, hid_t record, rp_dimension dimension
 
 void rp_dump_describe_method(rp_dump *dump, hid_t object, const char *name, rp_method method)
 {
-    char *parameters = rp_format("%sParameters", name);
+    RP_SCOPED char *parameters = rp_format("%sParameters", name);
     rp_hdf_set_text(&dump->file, object, name, method.name ? method.name : "none");
     rp_hdf_set_text(&dump->file, object, parameters, method.parameters);
-    free(parameters);
 }
 
 static void set_date(rp_hdf *file)
@@ -43,7 +42,7 @@ static char *name_pattern(const rp_dump_spec *spec, const char *ending)
 
 static void describe_series(rp_hdf *file, const rp_dump_spec *spec, uint32_t extension)
 {
-    char *format = name_pattern(spec, "");
+    RP_SCOPED char *format = name_pattern(spec, "");
     rp_hdf_set_text(file, file->id, "openPMD", "1.1.0");
     rp_hdf_set_scalar(file, file->id, "openPMDextension", H5T_NATIVE_UINT32, &extension);
     rp_hdf_set_text(file, file->id, "basePath", "/data/%T/");
@@ -54,12 +53,11 @@ static void describe_series(rp_hdf *file, const rp_dump_spec *spec, uint32_t ext
     rp_hdf_set_text(file, file->id, "author", spec->author);
     rp_hdf_set_text(file, file->id, "comment", spec->comment);
     set_date(file);
-    free(format);
 }
 
 static hid_t create_iteration(rp_hdf *file, const rp_dump_spec *spec)
 {
-    char *name = rp_format("%lld", (long long)spec->step);
+    RP_SCOPED char *name = rp_format("%lld", (long long)spec->step);
     const hid_t data = rp_hdf_group(file, file->id, "data");
     const hid_t iteration = rp_hdf_group(file, data, name);
     rp_hdf_set_real(file, iteration, "time", spec->time);
@@ -72,16 +70,14 @@ static hid_t create_iteration(rp_hdf *file, const rp_dump_spec *spec)
                         "Incomplete: the run ended before the first missingSlices along z were filled.");
     }
     rp_hdf_release(file, data);
-    free(name);
     return iteration;
 }
 
 hid_t rp_openpmd_begin(rp_hdf *file, const rp_comm *comm, const rp_dump_spec *spec, uint32_t extension)
 {
-    char *path =
+    RP_SCOPED char *path =
         rp_format("%s/" RP_DUMP_PREFIX "%0*lld.h5", spec->folder, spec->min_digits, (long long)spec->step);
     rp_hdf_create(file, comm, path, NULL);
-    free(path);
     if (!rp_hdf_reserve(file, TOP_GROUPS, 0))
         return H5I_INVALID_HID;
     describe_series(file, spec, extension);
@@ -91,13 +87,10 @@ hid_t rp_openpmd_begin(rp_hdf *file, const rp_comm *comm, const rp_dump_spec *sp
 /* ParaView opens a series through a file that holds the pattern of its names. */
 static void write_paraview_index(rp_hdf *file, const rp_dump_spec *spec)
 {
-    char *path = rp_format("%s/" RP_PARAVIEW_INDEX, spec->folder);
-    char *draft = rp_format("%s" RP_UNFINISHED, path);
-    char *pattern = name_pattern(spec, ".h5\n");
+    RP_SCOPED char *path = rp_format("%s/" RP_PARAVIEW_INDEX, spec->folder);
+    RP_SCOPED char *draft = rp_format("%s" RP_UNFINISHED, path);
+    RP_SCOPED char *pattern = name_pattern(spec, ".h5\n");
     rp_check_write(path, access(path, F_OK) == 0 ? 0 : rp_replace_file(path, draft, pattern), &file->error);
-    free(pattern);
-    free(draft);
-    free(path);
 }
 
 rp_dump *rp_dump_open(const rp_comm *comm, const rp_mesh *mesh, const rp_dump_spec *spec)

@@ -67,8 +67,8 @@ static int append_rows(const rp_table *table, int64_t step, double time, int64_t
     if (stat(table->path, &before) != 0 && errno != ENOENT)
         return errno;
     const off_t old_size = before.st_size;
-    char *folder = rp_folder_of(table->path);
-    char *text = new_lines(table, old_size == 0, step, time, row_count, values);
+    RP_SCOPED char *folder = rp_folder_of(table->path);
+    RP_SCOPED char *text = new_lines(table, old_size == 0, step, time, row_count, values);
     int failure = old_size == 0 ? rp_make_folders(folder) : 0;
     if (!failure)
         failure = rp_append_to_file(table->path, text);
@@ -77,8 +77,6 @@ static int append_rows(const rp_table *table, int64_t step, double time, int64_t
         unlink(table->path);
     size[0] = old_size;
     size[1] = old_size + (failure ? 0 : (int64_t)strlen(text));
-    free(text);
-    free(folder);
     return failure;
 }
 
@@ -163,9 +161,8 @@ void rp_row_buffer_destroy(rp_row_buffer *buffer)
 
 rp_status rp_report_replace(const rp_comm *comm, const char *path, const char *text, rp_error *error)
 {
-    char *draft = rp_format("%s" RP_UNFINISHED, path);
+    RP_SCOPED char *draft = rp_format("%s" RP_UNFINISHED, path);
     rp_check_write(path, comm->rank == 0 ? rp_replace_file(path, draft, text) : 0, error);
-    free(draft);
     return rp_comm_agree(comm, error);
 }
 
@@ -207,7 +204,7 @@ double *rp_table_read(const char *path, int width, int64_t *row_count, rp_error 
         return NULL;
     double *rows = NULL;
     int64_t capacity = 0;
-    char *line = NULL;
+    RP_SCOPED char *line = NULL;
     size_t size = 0;
     while (next_line(stream, &line, &size, path, error)) {
         rows = rp_reserve(rows, &capacity, (*row_count + 1) * width, sizeof *rows);
@@ -215,7 +212,6 @@ double *rp_table_read(const char *path, int width, int64_t *row_count, rp_error 
             break;
         *row_count += line[0] != '#';
     }
-    free(line);
     fclose(stream);
     return rows;
 }

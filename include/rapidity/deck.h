@@ -117,11 +117,9 @@ bool rp_intervals_contain(const rp_intervals *intervals, int64_t step);
 double rp_intervals_count(const rp_intervals *intervals, bool at_end, int64_t steps);
 
 /* Reads the file, then the key=value overrides of the variable RAPIDITY_OPTIONS, then the given ones. Never
- * NULL: a file that cannot be read is a deck error. */
-rp_deck *rp_deck_read(const char *path, int override_count, const char *const overrides[]);
-/* Reads `text` in place of the file. `path` still names the deck in messages, and locates its includes. */
-rp_deck *rp_deck_read_text(const char *path, const char *text, int override_count,
-                           const char *const overrides[]);
+ * NULL: a file that cannot be read is a deck error. Unless it is NULL, `text` stands in for the file; `path`
+ * still names the deck in messages, and locates its includes. */
+rp_deck *rp_deck_read(const char *path, const char *text, int override_count, const char *const overrides[]);
 void rp_deck_destroy(rp_deck *deck); /* accepts NULL */
 
 /* `prefix` is the name of a species, laser, diagnostic or the like. It replaces the <...> in the key's name,
@@ -178,6 +176,7 @@ extern const rp_key_table rp_defaults_keys;
  * default if it is not WarpX's. For a key without a default_value, rp_deck_has is then true if a default was
  * chosen. */
 void rp_deck_choose_default(rp_deck *deck, const rp_key *key, const char *prefix);
+bool rp_read_safe_switch(rp_deck *deck, const rp_key *key, const char *prefix); /* does that, then reads */
 
 /* Whether rapidity.health is `stop`, so that a run that is sure to be wrong is refused or stopped. */
 bool rp_deck_guards_health(rp_deck *deck);

@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     char *text = rp_format("f(x,y,z) = \"%.*s\"", (int)size, (const char *)data);
     const memory_file file = memory_file_with(text, strlen(text));
-    rp_deck *deck = rp_deck_read(file.path, 0, NULL);
+    rp_deck *deck = rp_deck_read(file.path, NULL, 0, NULL);
     const rp_expression function = rp_deck_function(deck, &function_key, NULL);
     print_messages(deck);
 

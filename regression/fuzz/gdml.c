@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (memmem(data, size, "SYSTEM", 6) || memmem(data, size, "PUBLIC", 6)) /* it would read other files */
         return 0;
     const memory_file file = memory_file_with(data, size), empty = memory_file_with("", 0);
-    rp_deck *deck = rp_deck_read(empty.path, 0, NULL);
+    rp_deck *deck = rp_deck_read(empty.path, NULL, 0, NULL);
     rp_model *model = rp_read_gdml(deck, &file_key, file.path);
     print_messages(deck);
     if (model && model->term_count < 1000 && model->placement_count < 10000) {

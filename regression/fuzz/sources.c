@@ -33,7 +33,7 @@ static void read_spectrum(const char *path, const char *kind)
     char *text = rp_format("source.spectrum_file = %s\nsource.spectrum_unit = MeV\nsource.spectrum_kind = %s",
                            path, kind);
     const memory_file file = memory_file_with(text, strlen(text));
-    rp_deck *deck = rp_deck_read(file.path, 0, NULL);
+    rp_deck *deck = rp_deck_read(file.path, NULL, 0, NULL);
     rp_read_spectrum_table(deck, &(rp_source_config){0});
     print_messages(deck);
     rp_deck_destroy(deck);

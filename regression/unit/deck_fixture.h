@@ -27,7 +27,7 @@ static inline void remove_file(char *path)
 static inline rp_deck *deck_with_overrides(const char *text, int count, const char *const overrides[])
 {
     char *path = file_with(text, strlen(text));
-    rp_deck *deck = rp_deck_read(path, count, overrides);
+    rp_deck *deck = rp_deck_read(path, NULL, count, overrides);
     remove_file(path);
     return deck;
 }

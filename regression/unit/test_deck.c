@@ -105,15 +105,15 @@ static void test_errors_of_syntax_come_alone(void)
 static void check_file_refusal(const char *bytes, size_t size, const char *wanted)
 {
     char *path = file_with(bytes, size);
-    check_refusal(rp_deck_read(path, 0, NULL), wanted);
+    check_refusal(rp_deck_read(path, NULL, 0, NULL), wanted);
     remove_file(path);
 }
 
 static void test_files_that_are_no_decks(void)
 {
-    check_refusal(rp_deck_read("no such deck", 0, NULL), "no such deck: cannot read the deck");
-    check_refusal(rp_deck_read(".", 0, NULL), "it is a directory");
-    check_refusal(rp_deck_read("/dev/zero", 0, NULL), "not a regular file");
+    check_refusal(rp_deck_read("no such deck", NULL, 0, NULL), "no such deck: cannot read the deck");
+    check_refusal(rp_deck_read(".", NULL, 0, NULL), "it is a directory");
+    check_refusal(rp_deck_read("/dev/zero", NULL, 0, NULL), "not a regular file");
     check_refusal(deck_of("FILE = missing"), ":1: FILE: cannot include 'missing'");
     check_file_refusal("\377\376a\0=\0", 6, "it is UTF-16");
     check_file_refusal("\211HDF\r\n\032\n\0", 9, "it is binary");
@@ -131,7 +131,7 @@ static void check_includes(int depth, int times, bool cycle, const char *wanted)
             fprintf(file, "FILE = \"%s\"\n", paths[(i + 1) % depth]);
         fclose(file);
     }
-    check_refusal(rp_deck_read(paths[0], 0, NULL), wanted);
+    check_refusal(rp_deck_read(paths[0], NULL, 0, NULL), wanted);
     for (int i = 0; i < depth; i++)
         remove_file(paths[i]);
 }

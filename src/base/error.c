@@ -1,8 +1,8 @@
 /* error.c: recording failures, and giving up. */
 #include "rapidity/base.h"
 #include "rapidity/dying.h"
+#include "rapidity/text.h"
 
-#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,10 +15,7 @@ rp_status rp_fail(rp_error *error, rp_status status, const char *format, ...)
 {
     if (error->status != RP_OK)
         return error->status;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(error->message, sizeof error->message, format, arguments);
-    va_end(arguments);
+    RP_PRINT_ARGUMENTS(error->message, format);
     error->status = status;
     return status;
 }
@@ -42,10 +39,7 @@ static void stop_later_threads(void)
 void rp_die(const char *format, ...)
 {
     char message[sizeof(rp_error)];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    RP_PRINT_ARGUMENTS(message, format);
     stop_later_threads();
     if (die_handler)
         die_handler(message);

@@ -23,24 +23,11 @@ const char *rp_deck_where(rp_deck *deck, const rp_key *key, const char *prefix)
     return rp_deck_keep(deck, where);
 }
 
-/* Returns the bytes of the UTF-8 character with which the text starts, or 0 if that is malformed. */
-static int character_length(const char *text)
-{
-    const unsigned char lead = (unsigned char)*text;
-    if (lead < 0xc2 || lead > 0xf4)
-        return lead < 0x80;
-    const int length = 2 + (lead >= 0xe0) + (lead >= 0xf0);
-    for (int i = 1; i < length; i++)
-        if (((unsigned char)text[i] & 0xc0U) != 0x80)
-            return 0;
-    return length;
-}
-
 /* An error is one line of UTF-8, though what it quotes may span lines or be cut inside a character. */
 static void make_printable(char *text)
 {
     while (*text) {
-        const int length = character_length(text);
+        const int length = rp_utf8_length(text);
         if (length == 0 || (unsigned char)*text < ' ')
             *text = length == 0 ? '?' : ' ';
         text += rp_max(length, 1);
@@ -118,10 +105,7 @@ void rp_deck_refuse_word(rp_deck *deck, const rp_key *key, const char *prefix, c
 void rp_deck_note(rp_deck *deck, const char *format, ...)
 {
     char text[LONGEST_MESSAGE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+    RP_PRINT_ARGUMENTS(text, format);
     make_printable(text);
     rp_text_add(&deck->notes, "Note: %s\n", text);
     deck->note_count++;
@@ -130,10 +114,7 @@ void rp_deck_note(rp_deck *deck, const char *format, ...)
 void rp_deck_hazard(rp_deck *deck, const rp_key *key, const char *prefix, const char *format, ...)
 {
     char text[LONGEST_MESSAGE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+    RP_PRINT_ARGUMENTS(text, format);
     rp_hazard **last = &deck->hazards;
     while (*last)
         last = &(*last)->next;

@@ -23,6 +23,12 @@ bool rp_read_switch_or(rp_deck *deck, const rp_key *key, bool otherwise)
     return rp_deck_has(deck, key, NULL) ? rp_deck_switch(deck, key, NULL) : otherwise;
 }
 
+bool rp_read_safe_switch(rp_deck *deck, const rp_key *key, const char *prefix)
+{
+    rp_deck_choose_default(deck, key, prefix);
+    return rp_deck_switch(deck, key, prefix);
+}
+
 static bool is_valid_name(const char *name, const char *marks)
 {
     for (const char *at = name; *at; at++)

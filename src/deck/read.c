@@ -329,13 +329,7 @@ static void read_environment(reader *r)
     wordfree(&words);
 }
 
-rp_deck *rp_deck_read(const char *path, int override_count, const char *const overrides[])
-{
-    return rp_deck_read_text(path, NULL, override_count, overrides);
-}
-
-rp_deck *rp_deck_read_text(const char *path, const char *text, int override_count,
-                           const char *const overrides[])
+rp_deck *rp_deck_read(const char *path, const char *text, int override_count, const char *const overrides[])
 {
     rp_deck *deck = rp_allocate(1, sizeof *deck);
     deck->path = rp_deck_keep(deck, rp_format("%s", path));

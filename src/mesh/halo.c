@@ -32,8 +32,7 @@ static bool is_in_place(const axis_overlaps *line, const segment *part)
 
 static void append(axis_overlaps *line, segment part)
 {
-    line->segments = rp_reserve(line->segments, &line->capacity, line->count + 1, sizeof part);
-    line->segments[line->count++] = part;
+    RP_APPEND(line->segments, line->count, line->capacity, part);
 }
 
 /* Reflects a part's source in the walls until it is on the near side of each mirror. */
@@ -192,9 +191,7 @@ static void append_product(const rp_mesh *mesh, const axis_overlaps lines[3], co
     const int64_t source = rp_patch_id(&mesh->grid, column);
     if (mesh->owner[source] == RP_NO_RANK)
         transfer.sign = 0;
-    overlaps->items =
-        rp_reserve(overlaps->items, &overlaps->capacity, overlaps->count + 1, sizeof(rp_overlap));
-    overlaps->items[overlaps->count++] = (rp_overlap){source, transfer};
+    RP_APPEND(overlaps->items, overlaps->count, overlaps->capacity, (rp_overlap){source, transfer});
 }
 
 /* Lists each product of one segment of each axis, and frees the segments. */

@@ -3,14 +3,20 @@
 
 #include <stdlib.h>
 
+void *rp_keep_on_device(rp_device_copies *copies, void *memory)
+{
+    RP_APPEND(copies->items, copies->count, copies->capacity, memory);
+    return memory;
+}
+
+void *rp_copy_and_keep(rp_device_copies *copies, const void *array, int64_t count, size_t size)
+{
+    return rp_keep_on_device(copies, rp_copy_to_device(copies->device, array, count, size));
+}
+
 const void *rp_array_on_device(rp_device_copies *copies, const void *array, int64_t count, size_t size)
 {
-    if (copies->device->is_host || count == 0)
-        return array;
-    copies->items = rp_reserve(copies->items, &copies->capacity, copies->count + 1, sizeof(void *));
-    void *copy = rp_copy_to_device(copies->device, array, count, size);
-    copies->items[copies->count++] = copy;
-    return copy;
+    return copies->device->is_host || count == 0 ? array : rp_copy_and_keep(copies, array, count, size);
 }
 
 rp_expression rp_expression_on_device(rp_device_copies *copies, rp_expression expression)

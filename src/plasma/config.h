@@ -288,8 +288,6 @@ typedef struct {
 void *rp_plasma_configure(rp_deck *deck, rp_plan *plan);
 void rp_plasma_config_destroy(void *config); /* accepts NULL */
 
-/* Reads a switch after rp_deck_choose_default, so call it only where its safe default acts on the run. */
-bool rp_read_safe_switch(rp_deck *deck, const rp_key *key, const char *prefix);
 rp_profile rp_read_constant(rp_deck *deck, const rp_key *key, const char *prefix);
 /* A function that uses none of its arguments becomes a constant. */
 rp_profile rp_read_function(rp_deck *deck, const rp_key *key, const char *prefix);

@@ -4,12 +4,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-bool rp_read_safe_switch(rp_deck *deck, const rp_key *key, const char *prefix)
-{
-    rp_deck_choose_default(deck, key, prefix);
-    return rp_deck_switch(deck, key, prefix);
-}
-
 rp_profile rp_read_constant(rp_deck *deck, const rp_key *key, const char *prefix)
 {
     return (rp_profile){.constant = rp_deck_real(deck, key, prefix), .key = rp_deck_where(deck, key, prefix)};

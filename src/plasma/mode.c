@@ -14,6 +14,8 @@ static rp_plasma *new_plasma(const rp_plasma_config *config, rp_run *run)
     rp_plasma *plasma = rp_allocate(1, sizeof *plasma);
     *plasma =
         (rp_plasma){.config = config, .run = run, .kernels = run->device->pic, .units = rp_units_of(config)};
+    plasma->on_device = rp_allocate_in(&plasma->pool, 1, sizeof *plasma->on_device);
+    plasma->on_device->device = run->device;
     return plasma;
 }
 
@@ -22,7 +24,8 @@ static void allocate_state(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
     plasma->level.mesh->window_axis = config->motion.shifts ? config->motion.axis : -1;
-    plasma->module_states = rp_allocate_for_modules(offsetof(rp_plasma_module, state_size));
+    plasma->module_states =
+        rp_keep(&plasma->pool, rp_allocate_for_modules(offsetof(rp_plasma_module, state_size)));
     rp_create_particles(plasma);
     rp_register_fields(config, &plasma->level);
     rp_allocate_fields(config, plasma->run->device, &plasma->level);
@@ -57,7 +60,7 @@ static rp_status take_saved_patches(rp_plasma *plasma, const rp_saved_layout *sa
     const int *size = saved->patch_size;
     if (memcmp(size, plasma->config->grid.patch_size, sizeof saved->patch_size) != 0 && size[0] > 0 &&
         size[1] > 0 && size[2] > 0 && (double)size[0] * size[1] * size[2] <= RP_MAX_PATCH_POINTS) {
-        plasma->recut_config = rp_allocate(1, sizeof *plasma->config);
+        plasma->recut_config = rp_allocate_in(&plasma->pool, 1, sizeof *plasma->config);
         *plasma->recut_config = *plasma->config;
         rp_cut_patches(plasma->recut_config, (int64_t[]){size[0], size[1], size[2]});
         plasma->config = plasma->recut_config;
@@ -110,8 +113,8 @@ static void destroy(void *simulation)
     }
     rp_loader_destroy(plasma->loader);
     rp_mesh_destroy(plasma->level.mesh);
-    free(plasma->module_states);
-    free(plasma->recut_config);
+    rp_release_device_copies(plasma->on_device);
+    rp_pool_release(&plasma->pool);
     free(plasma);
 }
 

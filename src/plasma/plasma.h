@@ -2,6 +2,7 @@
 #pragma once
 #include "level.h"
 
+#include "rapidity/device_copies.h"
 #include "rapidity/physics/pic/field_ops.h"
 #include "rapidity/physics/pic/motion_op.h"
 
@@ -34,6 +35,9 @@ struct rp_plasma {
     rp_pic_species *species; /* the model's */
     rp_pic_level level;
     struct rp_loader *loader; /* injection/injection.h */
+    /* Memory that lasts as long as this struct needs no `destroy` hook, if it is kept in one of these. */
+    rp_pool pool;
+    rp_device_copies *on_device;
     void *solver_state;
     void **module_states; /* see rp_module_state; NULL until the modules are created */
 

@@ -190,18 +190,15 @@ rp_status rp_check_job(rp_job *job, int ranks, int threads, rp_error *error)
 {
     rp_job_complete(job);
     job->machine = (rp_machine){ranks, threads, job->backend.choice == RP_BACKEND_CUDA};
-    if (rp_job_print_errors(job) != RP_OK)
-        return RP_BAD_INPUT;
+    RP_TRY(rp_job_print_errors(job));
     const rp_comm alone = {.size = 1, .node_size = 1};
     rp_restart restart = {0};
     if (rp_paths_check(&job->plan, error) == RP_OK && rp_backup_check_inputs(job, error) == RP_OK &&
         rp_restart_choose(&restart, job, &alone, true, error) == RP_OK)
         rp_restart_log(&restart, job);
     rp_restart_release(&restart);
-    if (error->status != RP_OK)
-        return error->status;
-    if (rp_job_judge(job) != RP_OK)
-        return RP_BAD_INPUT;
+    RP_TRY(error->status);
+    RP_TRY(rp_job_judge(job));
     print_forecast(job, ranks, error);
     return error->status;
 }

@@ -64,7 +64,7 @@ static const char *keep_copy(rp_deck *deck, const char *text)
 rp_job rp_job_begin(const rp_options *options)
 {
     const char *path = options->deck_path ? options->deck_path : "deck";
-    rp_deck *deck = rp_deck_read_text(path, options->deck_text, options->override_count, options->overrides);
+    rp_deck *deck = rp_deck_read(path, options->deck_text, options->override_count, options->overrides);
     rp_job job = {.options = *options,
                   .log = options->log,
                   .errors = options->errors,

@@ -40,9 +40,7 @@ static rp_status write_output(rp_simulation *self, int index)
     if (output->is_derived && !output->is_companion && rp_flush_rows(self, true) != RP_OK)
         return RP_FAILED;
     const bool was_lost = has_shrunk(self, index);
-    const rp_status status = self->job.mode->write(self->state, index);
-    if (status != RP_OK)
-        return status;
+    RP_TRY(self->job.mode->write(self->state, index));
     if (has_shrunk(self, index) || was_lost)
         fprintf(self->run.log,
                 "Note: %s starts anew at step %lld, since it was removed or cut short during the run.\n",

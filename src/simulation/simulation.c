@@ -4,8 +4,8 @@
 #include "rapidity/dying.h"
 #include "rapidity/mpi_comm.h"
 #include "rapidity/table.h"
+#include "rapidity/text.h"
 
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,10 +19,7 @@ rp_result rp_refuse_call(rp_simulation *self, const char *format, ...)
     if (!self)
         return RP_REFUSED;
     char message[sizeof(rp_error)];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    RP_PRINT_ARGUMENTS(message, format);
     free(self->error_text);
     self->error_text = rp_format("%s", message);
     return RP_REFUSED;

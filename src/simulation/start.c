@@ -80,11 +80,8 @@ static rp_status build_state(rp_simulation *self)
 {
     const rp_mode *mode = self->job.mode;
     const bool restarts = self->restart.from.path != NULL;
-    const rp_status status = restarts
-                                 ? rp_restart_restore(&self->restart, &self->job, &self->run, &self->state)
-                                 : mode->create(self->job.config, &self->run, &self->state);
-    if (status != RP_OK)
-        return status;
+    RP_TRY(restarts ? rp_restart_restore(&self->restart, &self->job, &self->run, &self->state)
+                    : mode->create(self->job.config, &self->run, &self->state));
     rp_update_stop_time(self);
     self->report.census = mode->census(self->state);
     if (!restarts)
@@ -134,19 +131,15 @@ rp_status rp_start_run(rp_simulation *self)
     self->run.memory_check = self->job.batch.memory_check;
     self->run.is_interrupted = is_interrupted;
     self->run.call_client = call_client;
-    rp_status status = accept_deck(self);
-    if (status == RP_OK)
-        status = choose_start(self);
-    if (status != RP_OK)
-        return status;
+    RP_TRY(accept_deck(self));
+    RP_TRY(choose_start(self));
     if (self->restart.is_finished) {
         if (self->restart.postprocesses && rp_is_root(self))
             rp_postprocess(&self->job, &self->run.error);
         return rp_agree(self);
     }
     self->phase = RP_BUILDING;
-    status = open_device(self);
-    if (status == RP_OK)
-        status = build_state(self);
-    return status == RP_OK ? take_over_folders(self) : status;
+    RP_TRY(open_device(self));
+    RP_TRY(build_state(self));
+    return take_over_folders(self);
 }

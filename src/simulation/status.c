@@ -2,6 +2,8 @@
  * nothing on its way may call rp_die. */
 #include "results.h"
 
+#include "rapidity/text.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <jansson.h>
@@ -11,34 +13,16 @@
 
 enum { SPARE_BYTES = 32 << 10, POLL_MICROSECONDS = 50000 };
 
-/* Returns the bytes of the well-formed UTF-8 character beyond ASCII at `text`, or 0. */
-static int utf8_length(const unsigned char *text)
-{
-    const int length = text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : 2;
-    if (text[0] < 0xc2 || text[0] > 0xf4)
-        return 0;
-    uint32_t code = text[0] & (0x7fU >> length);
-    for (int i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3fU);
-    }
-    const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    return code >= least[length] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? length : 0;
-}
-
 static void print_string(const char *text, FILE *stream)
 {
     fputc('"', stream);
-    for (const unsigned char *at = (const unsigned char *)text; *at; at += rp_max(1, utf8_length(at))) {
+    for (const char *at = text; *at; at += rp_max(1, rp_utf8_length(at))) {
         if (*at == '"' || *at == '\\')
             fprintf(stream, "\\%c", *at);
-        else if (*at < ' ')
+        else if ((unsigned char)*at < ' ')
             fprintf(stream, "\\u%04x", *at);
-        else if (*at < 0x80)
-            fputc(*at, stream);
-        else if (utf8_length(at))
-            fwrite(at, 1, (size_t)utf8_length(at), stream);
+        else if (rp_utf8_length(at))
+            fwrite(at, 1, (size_t)rp_utf8_length(at), stream);
         else
             fputs("\\ufffd", stream); /* JSON must be UTF-8, and a file's name need not be */
     }

@@ -39,9 +39,7 @@ static rp_status advance(rp_simulation *self)
     rp_run *run = &self->run;
     rp_report *report = &self->report;
     const double time_before = run->time;
-    const rp_status status = self->job.mode->step(self->state);
-    if (status != RP_OK)
-        return status;
+    RP_TRY(self->job.mode->step(self->state));
     run->step++;
     if (self->job.mode->pace) {
         rp_job_pace(&self->job, run->step, run->time);

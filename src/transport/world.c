@@ -13,19 +13,6 @@ rp_world rp_host_world(const rp_geometry *geometry)
                       .hierarchy = geometry->model ? &geometry->model->hierarchy : NULL};
 }
 
-/* Adds device memory to what is released with the copies. */
-static void *keep(rp_device_copies *copies, void *memory)
-{
-    RP_APPEND(copies->items, copies->count, copies->capacity, memory);
-    return memory;
-}
-
-/* Unlike rp_array_on_device, this copies on the CPU too, to get aligned memory in huge pages. */
-static void *upload(rp_device_copies *copies, const void *array, int64_t count, size_t size)
-{
-    return keep(copies, rp_copy_to_device(copies->device, array, count, size));
-}
-
 static rp_medium *build_media(const rp_geometry *geometry, rp_atomic_models models, rp_device_copies *copies)
 {
     RP_SCOPED rp_medium *media = rp_allocate(geometry->medium_count, sizeof *media);
@@ -35,7 +22,7 @@ static rp_medium *build_media(const rp_geometry *geometry, rp_atomic_models mode
         rp_tabulate_atoms(&geometry->media[i], models, &media[i]);
     }
     rp_join_media(geometry->media, geometry->medium_count, media);
-    return upload(copies, media, geometry->medium_count, sizeof *media);
+    return rp_copy_and_keep(copies, media, geometry->medium_count, sizeof *media);
 }
 
 static rp_heavy_tables *build_heavy_tables(const rp_transport_config *config, rp_particle_kind kind,
@@ -48,7 +35,7 @@ static rp_heavy_tables *build_heavy_tables(const rp_transport_config *config, rp
 #pragma omp parallel for schedule(dynamic)
     for (int i = 0; i < geometry->medium_count; i++)
         rp_tabulate_heavy(&geometry->media[i], kind, &tables[i]);
-    return upload(copies, tables, geometry->medium_count, sizeof *tables);
+    return rp_copy_and_keep(copies, tables, geometry->medium_count, sizeof *tables);
 }
 
 static rp_volume *upload_volumes(const rp_geometry *geometry, rp_device_copies *copies)
@@ -60,14 +47,14 @@ static rp_volume *upload_volumes(const rp_geometry *geometry, rp_device_copies *
         for (int i = 0; i < 3; i++)
             functions[i] = rp_expression_on_device(copies, functions[i]);
     }
-    return upload(copies, volumes, geometry->count, sizeof *volumes);
+    return rp_copy_and_keep(copies, volumes, geometry->count, sizeof *volumes);
 }
 
 static rp_plain_box *upload_boxes(const rp_transport_config *config, rp_device_copies *copies)
 {
     RP_SCOPED rp_plain_box *boxes = rp_allocate(config->bin_count, sizeof *boxes);
     rp_find_plain_boxes(&config->geometry, boxes);
-    return upload(copies, boxes, config->bin_count, sizeof *boxes);
+    return rp_copy_and_keep(copies, boxes, config->bin_count, sizeof *boxes);
 }
 
 static rp_field_map *upload_field_maps(const rp_geometry *geometry, rp_device_copies *copies)
@@ -76,9 +63,9 @@ static rp_field_map *upload_field_maps(const rp_geometry *geometry, rp_device_co
     RP_SCOPED rp_field_map *maps = rp_allocate(count, sizeof *maps);
     for (int i = 0; i < count; i++) {
         maps[i] = geometry->field_maps[i];
-        maps[i].values = upload(copies, maps[i].values, rp_points_of(&maps[i]), sizeof(float));
+        maps[i].values = rp_copy_and_keep(copies, maps[i].values, rp_points_of(&maps[i]), sizeof(float));
     }
-    return upload(copies, maps, count, sizeof *maps);
+    return rp_copy_and_keep(copies, maps, count, sizeof *maps);
 }
 
 static void add_fluence_and_biasing(const rp_transport_config *config, rp_device_copies *copies,
@@ -87,10 +74,10 @@ static void add_fluence_and_biasing(const rp_transport_config *config, rp_device
     float log_kermas[RP_ENERGY_ROWS] = {0.0F};
     if (config->fluence_count > 0)
         rp_tabulate_kerma(&config->air, log_kermas);
-    world->log_kermas = upload(copies, log_kermas, RP_ENERGY_ROWS, sizeof *log_kermas);
+    world->log_kermas = rp_copy_and_keep(copies, log_kermas, RP_ENERGY_ROWS, sizeof *log_kermas);
     world->fluence_count = config->fluence_count;
     world->fluence_meshes =
-        upload(copies, config->fluence_meshes, config->fluence_count, sizeof(rp_dose_mesh));
+        rp_copy_and_keep(copies, config->fluence_meshes, config->fluence_count, sizeof(rp_dose_mesh));
     world->biasing = config->biasing;
     world->biasing.importance = rp_expression_on_device(copies, config->biasing.importance);
 }
@@ -98,13 +85,13 @@ static void add_fluence_and_biasing(const rp_transport_config *config, rp_device
 static rp_hierarchy *upload_hierarchy(const rp_model *model, rp_device_copies *copies)
 {
     const rp_hierarchy hierarchy = {
-        upload(copies, model->terms, model->term_count, sizeof(rp_term)),
-        upload(copies, model->bodies, model->body_count, sizeof(rp_body)),
-        upload(copies, model->polyhedra, model->polyhedron_count, sizeof(rp_polyhedron)),
-        upload(copies, model->branches, model->branch_count, sizeof(rp_branch)),
-        upload(copies, model->rotations, model->rotation_count, sizeof(rp_rotation)),
-        upload(copies, model->placements, model->placement_count, sizeof(rp_placement))};
-    return upload(copies, &hierarchy, 1, sizeof hierarchy);
+        rp_copy_and_keep(copies, model->terms, model->term_count, sizeof(rp_term)),
+        rp_copy_and_keep(copies, model->bodies, model->body_count, sizeof(rp_body)),
+        rp_copy_and_keep(copies, model->polyhedra, model->polyhedron_count, sizeof(rp_polyhedron)),
+        rp_copy_and_keep(copies, model->branches, model->branch_count, sizeof(rp_branch)),
+        rp_copy_and_keep(copies, model->rotations, model->rotation_count, sizeof(rp_rotation)),
+        rp_copy_and_keep(copies, model->placements, model->placement_count, sizeof(rp_placement))};
+    return rp_copy_and_keep(copies, &hierarchy, 1, sizeof hierarchy);
 }
 
 /* On the host this avoids the back end's huge pages, all of which even a narrow beam would touch. */
@@ -148,15 +135,15 @@ void rp_build_world(rp_transport *self)
         .media = build_media(geometry, config->atomic_models, copies),
         .heavy = {build_heavy_tables(config, RP_PROTON, copies), build_heavy_tables(config, RP_MUON, copies)},
         .kind_count = rp_kind_count(config),
-        .children = upload(copies, geometry->children, geometry->count - 1, sizeof(int)),
-        .cell_media = upload(copies, geometry->cell_media, geometry->cell_count, sizeof(int16_t)),
-        .edges = upload(copies, geometry->edges, geometry->edge_count, sizeof(double)),
+        .children = rp_copy_and_keep(copies, geometry->children, geometry->count - 1, sizeof(int)),
+        .cell_media = rp_copy_and_keep(copies, geometry->cell_media, geometry->cell_count, sizeof(int16_t)),
+        .edges = rp_copy_and_keep(copies, geometry->edges, geometry->edge_count, sizeof(double)),
         .boxes = upload_boxes(config, copies),
         .hierarchy = geometry->model ? upload_hierarchy(geometry->model, copies) : NULL,
-        .scores = upload(copies, config->scores, config->score_count, sizeof(rp_exit_score)),
-        .meshes = upload(copies, config->meshes, config->mesh_count, sizeof(rp_dose_mesh)),
-        .companions =
-            upload(copies, config->source.companions, config->source.companion_count, sizeof(rp_primary)),
+        .scores = rp_copy_and_keep(copies, config->scores, config->score_count, sizeof(rp_exit_score)),
+        .meshes = rp_copy_and_keep(copies, config->meshes, config->mesh_count, sizeof(rp_dose_mesh)),
+        .companions = rp_copy_and_keep(copies, config->source.companions, config->source.companion_count,
+                                       sizeof(rp_primary)),
         .field_maps = upload_field_maps(geometry, copies),
         .score_count = config->score_count,
         .mesh_count = config->mesh_count,
@@ -165,11 +152,11 @@ void rp_build_world(rp_transport *self)
         .dose_count = (int)cells,
         .bins = allocate_tallies(device, (int64_t)self->slots * RP_MOST_GROUPS * config->bin_count),
         .doses = allocate_tallies(device, self->slots * cells),
-        .dose_marks =
-            keep(copies, device->allocate(device, (size_t)(self->slots * words) * sizeof(uint32_t))),
+        .dose_marks = rp_keep_on_device(
+            copies, device->allocate(device, (size_t)(self->slots * words) * sizeof(uint32_t))),
         .quanta = rp_quanta_at(config, 0),
-        .bad_field = keep(copies, device->allocate(device, sizeof(rp_bad_field))),
-        .channel_of_bin = upload(copies, config->channel_of_bin, config->bin_count, sizeof(int)),
+        .bad_field = rp_keep_on_device(copies, device->allocate(device, sizeof(rp_bad_field))),
+        .channel_of_bin = rp_copy_and_keep(copies, config->channel_of_bin, config->bin_count, sizeof(int)),
         .channel_count = config->channel_count,
         .hit_quanta = ldexp(1.0, 60 - ilogb(config->source.most_energy + rp_most_latent_energy(config)))};
     add_fluence_and_biasing(config, copies, &self->world);

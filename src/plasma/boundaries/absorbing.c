@@ -78,7 +78,8 @@ static void plan_freezing(const rp_plasma *plasma, bool magnetic, rp_boundary_op
     rp_device *device = plasma->run->device;
     *save = plan_outside(plasma, RP_BOX_SAVE, magnetic);
     *restore = plan_outside(plasma, RP_BOX_RESTORE, magnetic);
-    save->op.in = restore->op.in = device->allocate(device, (size_t)save->op.list.volume * sizeof(double));
+    save->op.in = restore->op.in = rp_keep_on_device(
+        plasma->on_device, device->allocate(device, (size_t)save->op.list.volume * sizeof(double)));
 }
 
 static void create(rp_plasma *plasma)
@@ -94,14 +95,6 @@ static void create(rp_plasma *plasma)
     plan_freezing(plasma, true, &all[SAVE_B], &all[RESTORE_B]);
     for (int axis = 0; axis < config->grid.dims; axis++)
         all[SILVER_MUELLER + axis] = plan_silver_mueller(plasma, axis);
-}
-
-static void destroy(rp_plasma *plasma)
-{
-    const rp_boundary_op *all = rp_module_state(plasma, &rp_boundaries_module);
-    plasma->run->device->release(plasma->run->device, all[SAVE_E].op.in);
-    plasma->run->device->release(plasma->run->device, all[SAVE_B].op.in);
-    rp_boundary_ops_destroy(plasma, all, OP_COUNT);
 }
 
 /* As in WarpX, the Silver-Mueller condition is also imposed once on an initial B. */
@@ -120,5 +113,4 @@ static int solver_ops(const rp_plasma *plasma, rp_solver_stage stage, rp_field_o
 const rp_plasma_module rp_boundaries_module = {.keys = RP_KEY_TABLES(&rp_boundary_keys),
                                                .state_size = OP_COUNT * sizeof(rp_boundary_op),
                                                .create = create,
-                                               .destroy = destroy,
                                                .solver_ops = solver_ops};

@@ -89,7 +89,6 @@ typedef struct {
  * layers of ghosts. */
 rp_boundary_op rp_boundary_op_create(const rp_plasma *plasma, rp_box_op_kind kind,
                                      const rp_boundary_rule *rules, int count, int below, int above);
-void rp_boundary_ops_destroy(const rp_plasma *plasma, const rp_boundary_op *all, int count);
 
 #define RP_BIT(index) (1U << (index))
 /* These list or run the ops whose bits are in `chosen`, in order. The first returns their number. */

@@ -81,21 +81,13 @@ rp_boundary_op rp_boundary_op_create(const rp_plasma *plasma, rp_box_op_kind kin
     }
     if (list.count)
         result.op.list = (rp_op_box_list){
-            .boxes = rp_copy_to_device(plasma->run->device, list.boxes, list.count, sizeof(rp_op_box)),
+            .boxes = rp_copy_and_keep(plasma->on_device, list.boxes, list.count, sizeof(rp_op_box)),
             .patch_start =
-                rp_copy_to_device(plasma->run->device, patch_start, mesh->patch_count + 1, sizeof(int)),
+                rp_copy_and_keep(plasma->on_device, patch_start, mesh->patch_count + 1, sizeof(int)),
             .count = (int)list.count,
             .volume = list.volume};
     free(list.boxes);
     return result;
-}
-
-void rp_boundary_ops_destroy(const rp_plasma *plasma, const rp_boundary_op *all, int count)
-{
-    for (int i = 0; i < count; i++) {
-        plasma->run->device->release(plasma->run->device, (void *)all[i].op.list.boxes);
-        plasma->run->device->release(plasma->run->device, (void *)all[i].op.list.patch_start);
-    }
 }
 
 /* Fields slide and the filter swaps the current, so each op takes its addresses anew. */

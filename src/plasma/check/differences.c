@@ -1,18 +1,14 @@
 /* differences.c: the log's lines on where a run's field solver deliberately differs from WarpX's, and on what
  * it is known to get wrong. docs/from-warpx.md lists all differences; each module notes its own. */
 #include "plasma/diagnostics/diagnostics.h"
-
-#include <stdarg.h>
+#include "rapidity/text.h"
 
 void rp_note_difference(rp_deck *deck, bool applies, const char *format, ...)
 {
     if (!applies)
         return;
     char text[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+    RP_PRINT_ARGUMENTS(text, format);
     rp_deck_note(deck, "unlike in WarpX, %s.", text);
 }
 

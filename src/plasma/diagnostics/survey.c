@@ -4,14 +4,12 @@
 #include "rapidity/device_copies.h"
 #include "rapidity/physics/pic/histogram_op.h"
 
-#include <stdlib.h>
-
 static void run_histogram_op(const rp_plasma *plasma, int species, const rp_kick *kick,
                              const rp_survey *survey)
 {
     const int count = survey->histogram_count;
     rp_device_copies copies = {.device = plasma->run->device};
-    rp_histogram *items = rp_allocate(count, sizeof *items);
+    RP_SCOPED rp_histogram *items = rp_allocate(count, sizeof *items);
     for (int index = 0; index < count; index++) {
         rp_histogram *one = &items[index];
         *one = survey->histograms[index];
@@ -27,7 +25,6 @@ static void run_histogram_op(const rp_plasma *plasma, int species, const rp_kick
     op.sum_count = rp_bins_of_histograms(survey->histograms, count);
     plasma->kernels->run_ops(plasma->level.pic, &op, 1);
     rp_release_device_copies(&copies);
-    free(items);
 }
 
 static void run_moment_op(const rp_plasma *plasma, int species, const rp_kick *kick, rp_moment moment)

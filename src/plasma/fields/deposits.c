@@ -3,8 +3,6 @@
 
 #include "rapidity/physics/pic/deposit_op.h"
 
-#include <stdlib.h>
-
 /* Makes the op for the next pass of the filter, or returns false if none is left. A pass is along one axis on
  * the CPU, whose cache holds a patch between the ops, and along all axes at once on a GPU. */
 static bool take_filter_pass(const rp_plasma *plasma, int remaining[3], rp_field_op *op)
@@ -137,13 +135,12 @@ void rp_charge_density_from(const rp_plasma *plasma, int only_species, const boo
         rp_clear_components(plasma, space->result, 1);
         return;
     }
-    double *scales = rp_allocate(plasma->model.species_count, sizeof *scales);
+    RP_SCOPED double *scales = rp_allocate(plasma->model.species_count, sizeof *scales);
     for (int species = 0; species < plasma->model.species_count; species++)
         if (only_species < 0 ? rp_charge_scale(plasma, species) != 0.0 : species == only_species)
             scales[species] = config->species[species].charge / plasma->units.cell_volume;
     rp_clear_components(plasma, space->spare, 1);
     plasma->kernels->deposit_charge(plasma->level.pic, scales, false, layers, space->spare);
-    free(scales);
     rp_exchange *passing =
         plasma->level.density_exchange ? NULL : rp_exchange_of(plasma, rp_deposit_halo(config, 1));
     rp_exchange_run(passing ? passing : plasma->level.density_exchange, space->result, space->spare);

@@ -102,7 +102,7 @@ static void find_patches_with_particles(const rp_plasma *plasma)
 {
     const rp_pic_level *level = &plasma->level;
     const int patches = level->mesh->patch_count;
-    int64_t *counts = rp_allocate(patches, sizeof *counts);
+    RP_SCOPED int64_t *counts = rp_allocate(patches, sizeof *counts);
     memset(level->takes_deposits, 0, (size_t)patches * sizeof(bool));
     int found = 0;
     for (int species = 0; species < plasma->model.species_count && found < patches; species++) {
@@ -114,7 +114,6 @@ static void find_patches_with_particles(const rp_plasma *plasma)
             level->takes_deposits[patch] |= counts[patch] > 0;
         }
     }
-    free(counts);
 }
 
 static void clear_buffer(const void *context, int64_t patch)

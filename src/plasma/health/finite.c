@@ -30,7 +30,7 @@ static void find_point(const rp_plasma *plasma, const char *name, rp_component c
     const rp_mesh *mesh = plasma->level.mesh;
     const int64_t start = patch * mesh->layout.patch_stride;
     const int64_t length = mesh->layout.patch_stride + RP_FIELD_MARGIN / 2; /* the origin is offset */
-    double *values = rp_allocate(length, sizeof *values);
+    RP_SCOPED double *values = rp_allocate(length, sizeof *values);
     plasma->run->device->download(plasma->run->device, values, component.values + start,
                                   (size_t)length * sizeof *values);
     const rp_box box = rp_patch_box(&mesh->grid, mesh->patches[patch]);
@@ -46,7 +46,6 @@ static void find_point(const rp_plasma *plasma, const char *name, rp_component c
         rp_grid_position(&mesh->grid, cells, position);
         report(plasma, name, value, position);
     }
-    free(values);
 }
 
 /* A cheap proof that all values are valid. Its sum takes six components, so fewer are repeated. */
@@ -76,7 +75,7 @@ static void search_field(const rp_plasma *plasma, double *field, int count, cons
         peaks.units[c] = units[c];
     }
     const int64_t terms = rp_cell_terms(peaks.kind).count;
-    double *results = rp_allocate(mesh->patch_count * terms, sizeof *results);
+    RP_SCOPED double *results = rp_allocate(mesh->patch_count * terms, sizeof *results);
     plasma->kernels->reduce_cells(plasma->level.pic, &peaks, results);
     for (int c = 0; c < count; c++)
         for (int patch = 0; patch < mesh->patch_count && plasma->run->error.status == RP_OK; patch++)
@@ -85,7 +84,6 @@ static void search_field(const rp_plasma *plasma, double *field, int count, cons
                     plasma, names[c],
                     (rp_component){peaks.components[c].values, rp_yee_symmetry(&mesh->grid, c).staggered},
                     units[c], patch);
-    free(results);
 }
 
 static void find_particle(const rp_plasma *plasma, int species, const rp_kick *kick, int patch)
@@ -105,10 +103,9 @@ static void find_particle(const rp_plasma *plasma, int species, const rp_kick *k
                                     box.lo[2] + particle->bin[2]};
             double position[3];
             rp_particle_position(grid, plasma->model.order, bin, &attributes[RP_FRACTION], position);
-            char *quantity =
+            RP_SCOPED char *quantity =
                 rp_format("the %s of a particle of '%s'", names[a], plasma->config->species[species].name);
             report(plasma, quantity, attributes[a], position);
-            free(quantity);
         }
     }
     free(particles.data);
@@ -120,12 +117,11 @@ static void search_particles(const rp_plasma *plasma, int species, const rp_kick
     const rp_particle_reduction totals = {.kind = RP_PARTICLES_TOTALS, .rest_energy = 1.0};
     const int terms = rp_particle_terms(totals.kind).count;
     const int64_t count = (int64_t)plasma->level.mesh->patch_count * terms;
-    double *results = rp_allocate(count, sizeof *results);
+    RP_SCOPED double *results = rp_allocate(count, sizeof *results);
     plasma->kernels->reduce_particles(plasma->level.pic, species, kick, &totals, results);
     for (int64_t i = 0; i < count && plasma->run->error.status == RP_OK; i++)
         if (!isfinite(results[i]))
             find_particle(plasma, species, kick, (int)(i / terms));
-    free(results);
 }
 
 static void search_grid(const rp_plasma *plasma, bool has_cached_sums)

@@ -139,13 +139,12 @@ static double largest_density(const rp_plasma *plasma, const double *scales)
     const rp_cell_reduction range = {RP_CELLS_RANGE, balance->cells, .components = {{sums, 0}},
                                      .units = {1.0}};
     const int64_t count = rp_cell_terms(range.kind).count;
-    double *terms = rp_allocate(count * plasma->level.mesh->patch_count, sizeof *terms);
+    RP_SCOPED double *terms = rp_allocate(count * plasma->level.mesh->patch_count, sizeof *terms);
     double largest = 0.0;
     plasma->kernels->reduce_cells(plasma->level.pic, &range, terms);
     for (int patch = 0; patch < plasma->level.mesh->patch_count; patch++)
         largest = fmax(largest, terms[count * patch]);
     rp_comm_max_reals(plasma->run->comm, &largest, 1);
-    free(terms);
     if (plasma->level.current_buffer)
         rp_clear_components(plasma, room, DENSITY_ARRAYS);
     else
@@ -157,7 +156,7 @@ static double largest_density(const rp_plasma *plasma, const double *scales)
 static void find_plasma_frequency(const rp_plasma *plasma, const rp_exact_sum *totals, rp_energy_check *check)
 {
     const rp_plasma_config *config = plasma->config;
-    double *scales = rp_allocate(plasma->model.species_count, sizeof *scales);
+    RP_SCOPED double *scales = rp_allocate(plasma->model.species_count, sizeof *scales);
     double lightest = INFINITY, weight = 0.0;
     for (int species = 0; species < config->species_count; species++) {
         const rp_species_config *kind = &config->species[species];
@@ -179,7 +178,6 @@ static void find_plasma_frequency(const rp_plasma *plasma, const rp_exact_sum *t
         check->omega_dt = sqrt(largest_density(plasma, scales));
         check->light_mass = weight * lightest;
     }
-    free(scales);
 }
 
 static int64_t sum_count(const rp_plasma_config *config)
@@ -236,7 +234,7 @@ rp_energy_check rp_check_energy(rp_plasma *plasma, bool is_thorough)
     const rp_plasma_config *config = plasma->config;
     const rp_energy_balance *balance = rp_balance_of(plasma);
     const int64_t count = sum_count(config);
-    rp_exact_sum *sums = rp_allocate(count, sizeof *sums);
+    RP_SCOPED rp_exact_sum *sums = rp_allocate(count, sizeof *sums);
     /* A thorough check brings a copy of the momenta to the time of the fields. */
     const bool pushes = is_thorough && plasma->run->step > 0 && rp_has_fields(config);
     const rp_kick kick = kick_by(plasma, pushes ? 0.5 : 0.0);
@@ -277,7 +275,6 @@ rp_energy_check rp_check_energy(rp_plasma *plasma, bool is_thorough)
             is_thorough ? rp_exact_sum_value(&sums[term]) : rp_balance_of(plasma)->saved.power[term];
     if (is_thorough)
         find_plasma_frequency(plasma, sums + first_total(0), &check);
-    free(sums);
     return check;
 }
 

@@ -3,10 +3,6 @@
 #include "plasma/injection/injection.h"
 #include "rates.h"
 
-#include "rapidity/device_copies.h"
-
-#include <stdlib.h>
-
 extern const rp_plasma_module rp_ionisation_module;
 
 enum { IONISES, ELEMENT, LEVEL, PRODUCT, CORRECTS };
@@ -45,7 +41,6 @@ typedef struct {
     int count;
     rp_particle_op *ops;
     rp_ionisation *arguments;
-    rp_device_copies tables;
 } launches;
 
 static ion_species *ions_of(const rp_plasma_config *config, int species)
@@ -146,14 +141,13 @@ static void create(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
     launches *all = rp_module_state(plasma, &rp_ionisation_module);
-    all->ops = rp_allocate(config->species_count, sizeof *all->ops);
-    all->arguments = rp_allocate(config->species_count, sizeof *all->arguments);
-    all->tables.device = plasma->run->device;
+    all->ops = rp_allocate_in(&plasma->pool, config->species_count, sizeof *all->ops);
+    all->arguments = rp_allocate_in(&plasma->pool, config->species_count, sizeof *all->arguments);
     for (int species = 0; species < config->species_count; species++) {
         const ion_species *ions = ions_of(config, species);
         if (!ions->element)
             continue;
-        const rp_adk_table *adk = rp_array_on_device(&all->tables, ions->table, 1, sizeof *adk);
+        const rp_adk_table *adk = rp_array_on_device(plasma->on_device, ions->table, 1, sizeof *adk);
         rp_ionisation *arguments = &all->arguments[all->count];
         *arguments = (rp_ionisation){.rates = adk->rates,
                                      .level_attribute = ions->level_attribute,
@@ -161,14 +155,6 @@ static void create(rp_plasma *plasma)
         all->ops[all->count] = rp_particle_op_of(plasma, RP_OP_IONISE, species, arguments);
         all->ops[all->count++].least_squared_fields = adk->least_squared_fields;
     }
-}
-
-static void destroy(rp_plasma *plasma)
-{
-    launches *all = rp_module_state(plasma, &rp_ionisation_module);
-    rp_release_device_copies(&all->tables);
-    free(all->arguments);
-    free(all->ops);
 }
 
 static void ionise(rp_plasma *plasma)
@@ -199,5 +185,4 @@ const rp_plasma_module rp_ionisation_module = {.keys = RP_KEY_TABLES(&table),
                                                .advise = advise,
                                                .state_size = sizeof(launches),
                                                .create = create,
-                                               .destroy = destroy,
                                                .before_push = ionise};

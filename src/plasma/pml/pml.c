@@ -397,7 +397,6 @@ static void create(rp_plasma *plasma)
 static void destroy(rp_plasma *plasma)
 {
     const pml_state *self = rp_module_state(plasma, &rp_pml_module);
-    rp_boundary_ops_destroy(plasma, self->ops, OP_COUNT);
     rp_exchange_destroy(self->split_exchange);
     plasma->run->device->release(plasma->run->device, self->factors);
 }

@@ -72,11 +72,11 @@ static rp_pic_model model_of(const rp_plasma_config *config, const rp_units *uni
 void rp_create_particles(rp_plasma *plasma)
 {
     rp_pic_level *level = &plasma->level;
-    plasma->species = normalise_species(plasma->config, &plasma->units);
+    plasma->species = rp_keep(&plasma->pool, normalise_species(plasma->config, &plasma->units));
     plasma->model = model_of(plasma->config, &plasma->units, plasma->species);
     RP_CALL_MODULES(set_model, plasma);
-    plasma->absorbed = rp_allocate(plasma->model.species_count, sizeof *plasma->absorbed);
-    plasma->pushes = rp_allocate(plasma->model.species_count, sizeof *plasma->pushes);
+    plasma->absorbed = rp_allocate_in(&plasma->pool, plasma->model.species_count, sizeof *plasma->absorbed);
+    plasma->pushes = rp_allocate_in(&plasma->pool, plasma->model.species_count, sizeof *plasma->pushes);
     level->pic = plasma->kernels->create(plasma->run->device, level->mesh, &plasma->model);
     level->departures.size = level->arrivals.size = rp_packed_size(plasma->model.attribute_count);
     level->migration = rp_migration_create(plasma->run->comm, level->mesh, level->departures.size);
@@ -88,9 +88,6 @@ void rp_destroy_particles(rp_plasma *plasma)
     plasma->kernels->destroy(plasma->level.pic);
     free(plasma->level.departures.data);
     free(plasma->level.arrivals.data);
-    free(plasma->species);
-    free(plasma->absorbed);
-    free(plasma->pushes);
 }
 
 int64_t rp_count_on_rank(const rp_plasma *plasma, int species)

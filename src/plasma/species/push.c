@@ -8,8 +8,6 @@
 #include "rapidity/physics/pic/reductions.h"
 #include "rapidity/physics/pic/rounding.h"
 
-#include <stdlib.h>
-
 static void report_fault(const rp_plasma *plasma, const rp_fault *fault)
 {
     const double cells[3] = {(double)fault->bin[0], (double)fault->bin[1], (double)fault->bin[2]};
@@ -31,13 +29,12 @@ static void report_fault(const rp_plasma *plasma, const rp_fault *fault)
  * particles. Looking ahead gives each patch the charge of just those particles whose current it gets. */
 static void deposit_charges(const rp_plasma *plasma, bool ahead)
 {
-    double *scales = rp_allocate(plasma->model.species_count, sizeof *scales);
+    RP_SCOPED double *scales = rp_allocate(plasma->model.species_count, sizeof *scales);
     for (int species = 0; species < plasma->model.species_count; species++)
         scales[species] =
             ahead && plasma->species[species].has_prescribed_motion ? 0.0 : rp_charge_scale(plasma, species);
     plasma->kernels->deposit_charge(plasma->level.pic, scales, ahead, NULL,
                                     rp_component_of(plasma, plasma->level.charge_buffer, ahead));
-    free(scales);
 }
 
 /* Moves a species by its prescribed motion, and deposits the current of that move. */
@@ -136,14 +133,13 @@ void rp_sort_moved_particles(rp_plasma *plasma)
     const bool returns_escaped = plasma->model.returns_escaped;
     for (int species = 0; species < plasma->model.species_count; species++)
         plasma->species[species].has_prescribed_motion = true;
-    int64_t *lost = rp_allocate(plasma->model.species_count, sizeof *lost);
+    RP_SCOPED int64_t *lost = rp_allocate(plasma->model.species_count, sizeof *lost);
     plasma->model.returns_escaped = false;
     move_particles(plasma,
                    &(rp_pic_step){.fields = rp_gather_fields(plasma), .absorbed = lost, .skips_push = true});
     plasma->model.returns_escaped = returns_escaped;
     rp_migration_start(plasma->level.migration, &plasma->level.departures);
     plasma->kernels->insert(plasma->level.pic, rp_migration_finish(plasma->level.migration, &(bool){false}));
-    free(lost);
 }
 
 void rp_mean_velocity(const rp_plasma *plasma, int species, double beta[3])
@@ -151,8 +147,8 @@ void rp_mean_velocity(const rp_plasma *plasma, int species, double beta[3])
     const rp_particle_reduction reduction = {
         .kind = RP_PARTICLES_VELOCITIES, .rest_energy = rp_rest_energy(plasma->species[species].massless)};
     const int terms = rp_particle_terms(reduction.kind).count, patches = plasma->level.mesh->patch_count;
-    double *results = rp_allocate((int64_t)patches * terms, sizeof *results),
-           *column = rp_allocate(patches, sizeof *column);
+    RP_SCOPED double *results = rp_allocate((int64_t)patches * terms, sizeof *results),
+                     *column = rp_allocate(patches, sizeof *column);
     double sums[RP_MAX_TERMS] = {0.0};
     plasma->kernels->reduce_particles(plasma->level.pic, species, &(rp_kick){0}, &reduction, results);
     for (int term = 0; term < terms; term++) {
@@ -162,6 +158,4 @@ void rp_mean_velocity(const rp_plasma *plasma, int species, double beta[3])
     }
     for (int c = 0; c < 3; c++)
         beta[c] = sums[c] / fmax(sums[3], 1.0);
-    free(column);
-    free(results);
 }

@@ -77,11 +77,6 @@ static void create(rp_plasma *plasma)
         rp_plan_front(plasma, state_of(plasma)->front);
 }
 
-static void destroy(rp_plasma *plasma)
-{
-    rp_boundary_ops_destroy(plasma, state_of(plasma)->front, RP_FRONT_OPS);
-}
-
 static void list_state(rp_plasma *plasma)
 {
     rp_window_state *self = state_of(plasma);
@@ -110,7 +105,6 @@ const rp_plasma_module rp_window_module = {.keys = RP_KEY_TABLES(&rp_window_keys
                                            .state_size = sizeof(rp_window_state),
                                            .create = create,
                                            .list_state = list_state,
-                                           .destroy = destroy,
                                            .begin_step = begin_step,
                                            .after_shift = after_shift,
                                            .sample_face = rp_sample_reflection,

@@ -1,8 +1,8 @@
 /* names.c: the names in a GDML file, and the references to them. */
+#include "rapidity/text.h"
 #include "reader.h"
 
 #include <ctype.h>
-#include <stdarg.h>
 #include <stdlib.h>
 
 enum { LONGEST_NAME = 200 };
@@ -27,10 +27,7 @@ void rp_gdml_refuse(rp_gdml *self, const rp_xml_element *element, const char *fo
     if (!rp_gdml_is_valid(self))
         return;
     char problem[1024], line[32] = "";
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(problem, sizeof problem, format, arguments);
-    va_end(arguments);
+    RP_PRINT_ARGUMENTS(problem, format);
     const char *name = rp_xml_attribute(element, "name");
     if (rp_xml_line(element) > 0)
         snprintf(line, sizeof line, "line %ld: ", rp_xml_line(element));

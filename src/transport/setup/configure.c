@@ -61,10 +61,8 @@ void *rp_transport_configure(rp_deck *deck, rp_plan *plan)
     config->lanes = (int)rp_deck_integer(deck, &keys[LANES], NULL);
     config->queue_room = (int)rp_deck_integer(deck, &keys[QUEUE_ROOM], NULL);
     config->is_profiled = rp_deck_switch(deck, &keys[PROFILE], NULL);
-    rp_deck_choose_default(deck, &keys[MATCH_CUTS], NULL);
-    rp_deck_choose_default(deck, &keys[STRAGGLING], NULL);
-    config->matches_cuts = rp_deck_switch(deck, &keys[MATCH_CUTS], NULL);
-    config->resolves_straggling = rp_deck_switch(deck, &keys[STRAGGLING], NULL);
+    config->matches_cuts = rp_read_safe_switch(deck, &keys[MATCH_CUTS], NULL);
+    config->resolves_straggling = rp_read_safe_switch(deck, &keys[STRAGGLING], NULL);
     rp_read_primaries(deck, &config->source);
     read_batches(deck, config);
     rp_read_materials(deck, config);

@@ -19,12 +19,6 @@ static const rp_key keys[] = {
 };
 const rp_key_table rp_model_keys = RP_KEY_TABLE("Transport: atomic physics", keys);
 
-static bool read_switch(rp_deck *deck, int key)
-{
-    rp_deck_choose_default(deck, &keys[key], NULL);
-    return rp_deck_switch(deck, &keys[key], NULL);
-}
-
 /* X-rays would slow a shower by a tenth, so they are left out where no score can see them. */
 static double read_relaxation_cut(rp_deck *deck, const rp_transport_config *config)
 {
@@ -36,10 +30,10 @@ static double read_relaxation_cut(rp_deck *deck, const rp_transport_config *conf
 
 rp_atomic_models rp_read_atomic_models(rp_deck *deck, const rp_transport_config *config)
 {
-    rp_atomic_models models = {.has_relaxation = read_switch(deck, RELAXATION),
+    rp_atomic_models models = {.has_relaxation = rp_read_safe_switch(deck, &keys[RELAXATION], NULL),
                                .needs_all_x_rays = config->fluence_count > 0};
-    models.has_bound_compton = read_switch(deck, BOUND_COMPTON);
-    models.has_lpm_effect = read_switch(deck, LPM_EFFECT);
+    models.has_bound_compton = rp_read_safe_switch(deck, &keys[BOUND_COMPTON], NULL);
+    models.has_lpm_effect = rp_read_safe_switch(deck, &keys[LPM_EFFECT], NULL);
     models.relaxation_cut = models.has_relaxation ? read_relaxation_cut(deck, config) : 0.0;
     return models;
 }

@@ -171,7 +171,7 @@ static double *probe_layer(const rp_plasma *plasma, const rp_component component
 {
     const rp_mesh *mesh = plasma->level.mesh;
     const rp_box own = rp_patch_box(&mesh->grid, mesh->patches[patch]);
-    rp_probe_site *sites = rp_allocate(count, sizeof *sites);
+    RP_SCOPED rp_probe_site *sites = rp_allocate(count, sizeof *sites);
     rp_probe_site *site = sites;
     RP_EACH_POINT(cell, cells)
         *site++ = (rp_probe_site){rp_field_index(&mesh->layout, patch, (int)(cell[0] - own.lo[0]),
@@ -183,7 +183,6 @@ static double *probe_layer(const rp_plasma *plasma, const rp_component component
     memcpy(probe.components, components, sizeof probe.components);
     double *values = rp_allocate(6 * count, sizeof *values);
     plasma->kernels->probe(plasma->level.pic, &probe, values);
-    free(sites);
     return values;
 }
 
@@ -207,11 +206,10 @@ static bool add_layers(const rp_plasma *plasma, const slice_source *source, int 
         cells.hi[z] = cells.lo[z] + 1;
         if (cells.lo[z] < own.lo[z] || cells.lo[z] >= own.hi[z])
             continue;
-        double *values = probe_layer(plasma, source->components, patch, cells, count);
+        RP_SCOPED double *values = probe_layer(plasma, source->components, patch, cells, count);
         for (int64_t i = 0; i < count; i++)
             for (int q = 0; q < source->count; q++)
                 sums[i * QUANTITIES + source->first + q] += share * values[6 * i + q];
-        free(values);
         has_any = true;
     }
     return has_any;
@@ -257,7 +255,7 @@ static void slice_patch(const snapshot_plane *plane, slice_term term, const slic
     cells.hi[z] = 1;
     const int64_t count =
         (cells.hi[0] - cells.lo[0]) * (cells.hi[1] - cells.lo[1]) * (cells.hi[2] - cells.lo[2]);
-    double *sums = rp_allocate(count * QUANTITIES, sizeof *sums);
+    RP_SCOPED double *sums = rp_allocate(count * QUANTITIES, sizeof *sums);
     double *next = sums;
     bool has_any = false;
     for (int source = 0; source < 3; source++)
@@ -271,7 +269,6 @@ static void slice_patch(const snapshot_plane *plane, slice_term term, const slic
     rp_spool_append(plasma->run->spool, rp_stream_key(plane->btd, plane->number, RP_FIELD_STREAM), rows.data,
                     rows.count * (int64_t)rows.size);
     free(rows.data);
-    free(sums);
 }
 
 /* The boost mixes jz with rho. */

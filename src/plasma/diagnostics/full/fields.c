@@ -98,21 +98,19 @@ static field_values moment(field_writer *writer)
 static void fill_patch(const rp_plasma *plasma, int patch, double value, double *component)
 {
     const rp_layout *layout = &plasma->level.mesh->layout;
-    double *values = rp_allocate_aligned(layout->patch_stride, sizeof *values);
+    RP_SCOPED double *values = rp_allocate_aligned(layout->patch_stride, sizeof *values);
     for (int64_t point = 0; point < layout->patch_stride; point++)
         values[point] = value;
     const int64_t start = rp_field_index(layout, patch, -layout->ghosts, -layout->ghosts, -layout->ghosts);
     plasma->run->device->upload(plasma->run->device, component + start, values,
                                 (size_t)layout->patch_stride * sizeof *values);
-    free(values);
 }
 
 static field_values patch_count(field_writer *writer)
 {
-    double *counts = rp_count_patch_particles(writer->plasma, false);
+    RP_SCOPED double *counts = rp_count_patch_particles(writer->plasma, false);
     for (int patch = 0; patch < writer->plasma->level.mesh->patch_count; patch++)
         fill_patch(writer->plasma, patch, counts[patch], writer->space.result);
-    free(counts);
     return in_cells(writer, 1.0);
 }
 

@@ -6,8 +6,6 @@
 #include "rapidity/openpmd_histogram.h"
 #include "rapidity/pic_sizes.h"
 
-#include <stdlib.h>
-
 enum { MOST_COLUMNS = 1 << 20, MOST_BINS = 1 << 24 };
 enum { FUNCTION, COUNT, LEAST, MOST, AXIS_KEYS };
 
@@ -130,7 +128,7 @@ static void row_1d(rp_reduced *self, double *values)
 {
     const histogram_settings *settings = self->settings;
     const rp_histogram_axis *axis = &settings->histogram.axes[0];
-    double *bins = rp_take_histogram(self);
+    RP_SCOPED double *bins = rp_take_histogram(self);
     if (!bins)
         return;
     double norm = 0.0;
@@ -142,7 +140,6 @@ static void row_1d(rp_reduced *self, double *values)
     }
     for (int bin = 0; bin < axis->count; bin++)
         values[bin] = norm > 0.0 ? bins[bin] / norm : bins[bin];
-    free(bins);
 }
 
 const rp_reduced_type rp_histogram_type = {.keys = RP_OUTPUT_KEY_TABLE("Histograms", keys),
@@ -171,12 +168,10 @@ static rp_status write_2d(rp_reduced *self)
         spec.least[index] = axis->least;
         spec.width[index] = axis->width;
     }
-    double *bins = rp_take_histogram(self);
+    RP_SCOPED double *bins = rp_take_histogram(self);
     if (!bins)
         return run->error.status;
-    const rp_status status = rp_dump_histogram(run->comm, &series, &spec, bins, &run->error);
-    free(bins);
-    return status;
+    return rp_dump_histogram(run->comm, &series, &spec, bins, &run->error);
 }
 
 static double bytes_2d(const rp_reduced *self, double bytes_per_row)

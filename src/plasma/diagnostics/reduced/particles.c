@@ -2,8 +2,6 @@
  * species is -1, it stands for all together. */
 #include "reduced.h"
 
-#include <stdlib.h>
-
 static const double *totals_of(const rp_plasma *plasma, int species)
 {
     return rp_shared_sums(plasma, species, RP_PARTICLES_TOTALS)->terms[RP_PARTICLES_TOTALS];
@@ -76,12 +74,11 @@ const rp_reduced_type rp_particle_momentum_type = {.columns = momentum_columns, 
 
 static double macroparticles_of(const rp_plasma *plasma, int species)
 {
-    int64_t *counts = rp_allocate(plasma->level.mesh->patch_count, sizeof *counts);
+    RP_SCOPED int64_t *counts = rp_allocate(plasma->level.mesh->patch_count, sizeof *counts);
     int64_t sum = 0;
     plasma->kernels->count(plasma->level.pic, species, counts);
     for (int patch = 0; patch < plasma->level.mesh->patch_count; patch++)
         sum += counts[patch];
-    free(counts);
     rp_comm_sum_integers(plasma->run->comm, &sum, 1);
     return (double)sum;
 }

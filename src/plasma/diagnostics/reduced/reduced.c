@@ -144,7 +144,7 @@ static void configure(void *diagnostic, rp_config_reader *reader)
     if (type < 0)
         return;
     self->type = types[type];
-    self->settings = rp_deck_keep(deck, rp_allocate(1, self->type->settings_size));
+    self->settings = rp_deck_array(deck, 1, self->type->settings_size);
     if (self->type->has_species) {
         const char *species = rp_deck_text(deck, &keys[SPECIES], self->name);
         if (rp_deck_is_valid(deck, &keys[SPECIES], self->name))
@@ -282,7 +282,7 @@ static rp_status write_reduced(const void *configured, rp_plasma *plasma)
     if (self->type->write)
         return self->type->write(self);
 
-    double *values = rp_allocate(self->column_count, sizeof *values);
+    RP_SCOPED double *values = rp_allocate(self->column_count, sizeof *values);
     self->type->row(self, values);
     for (int64_t column = 0; column < self->column_count; column++)
         values[column] += 0.0; /* turns -0 into 0, since the sign would depend on the ranks */
@@ -291,7 +291,6 @@ static rp_status write_reduced(const void *configured, rp_plasma *plasma)
         status = rp_check_results(self, values, self->column_count);
     if (status == RP_OK)
         status = rp_append_rows(self, 1, values, false);
-    free(values);
     return status;
 }
 

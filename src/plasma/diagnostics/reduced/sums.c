@@ -11,7 +11,7 @@ void rp_combine_patches(const rp_plasma *plasma, rp_terms terms, double *local, 
 {
     const rp_mesh *mesh = plasma->level.mesh;
     const int64_t patches = rp_patch_count(&mesh->grid);
-    double *all = rp_allocate(patches * terms.count, sizeof *all);
+    RP_SCOPED double *all = rp_allocate(patches * terms.count, sizeof *all);
     for (int64_t patch = 0; patch < mesh->patch_count; patch++)
         memcpy(all + mesh->patches[patch] * terms.count, local + patch * terms.count,
                terms.count * sizeof *all);
@@ -21,7 +21,6 @@ void rp_combine_patches(const rp_plasma *plasma, rp_terms terms, double *local, 
         for (int64_t patch = 0; patch < patches; patch++)
             results[term] = rp_combine_terms(terms, results[term], all[patch * terms.count + term]);
     }
-    free(all);
     free(local);
 }
 

@@ -120,7 +120,6 @@ static void destroy(rp_plasma *plasma)
     rp_exchange_destroy(self->electric);
     rp_exchange_destroy(self->magnetic);
     rp_exchange_destroy(self->cleaners);
-    rp_boundary_ops_destroy(plasma, &self->clear_walls, 1);
     rp_destroy_occupancy(plasma);
     free(self);
 }

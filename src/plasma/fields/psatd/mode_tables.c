@@ -64,16 +64,14 @@ static double *tabulate_axis(const rp_plasma *plasma, int axis, int64_t points, 
 {
     const rp_plasma_config *config = plasma->config;
     const int passes = config->spectral.corrects_own_deposits ? config->filter_passes[axis] : 0;
-    double *table = rp_allocate(RP_AXIS_ROWS * count, sizeof *table);
+    RP_SCOPED double *table = rp_allocate(RP_AXIS_ROWS * count, sizeof *table);
     for (int64_t i = 0; i < count; i++) {
         const double complex shift = config->grid.is_collocated ? 1.0 : cexp(0.5 * I * modes[i].phase);
         put_complex(table + i, RP_AXIS_DERIVATIVE, count, I * modes[i].wave * shift);
         put_complex(table + i, RP_AXIS_TO_CURRENT, count, to_current(plasma, axis, points, modes[i]));
         table[RP_AXIS_FILTER * count + i] = rp_whole_power(cos(0.5 * modes[i].phase), 2 * passes);
     }
-    double *on_device = rp_copy_to_device(plasma->run->device, table, RP_AXIS_ROWS * count, sizeof *table);
-    free(table);
-    return on_device;
+    return rp_copy_to_device(plasma->run->device, table, RP_AXIS_ROWS * count, sizeof *table);
 }
 
 /* The mean of exp(i phase t) over a step. */
@@ -123,7 +121,7 @@ void rp_tabulate_modes(const rp_plasma *plasma, const int64_t points[3], rp_box 
         arrays->axes[axis] = tabulate_axis(plasma, axis, points[axis], modes[axis], arrays->size[axis]);
     }
     const int64_t length = rp_mode_count(arrays);
-    double *factors = rp_allocate_aligned(factor_count * length, sizeof *factors);
+    RP_SCOPED double *factors = rp_allocate_aligned(factor_count * length, sizeof *factors);
 #pragma omp parallel for schedule(static)
     for (int64_t entry = 0; entry < length; entry++) {
         const int64_t row = entry / arrays->size[0],
@@ -136,7 +134,6 @@ void rp_tabulate_modes(const rp_plasma *plasma, const int64_t points[3], rp_box 
         set_factors(sqrt(squared), drift, factor_count, length, factors + entry);
     }
     arrays->factors = rp_copy_to_device(plasma->run->device, factors, factor_count * length, sizeof *factors);
-    free(factors);
     for (int axis = 0; axis < 3; axis++)
         free(modes[axis]);
 }
