@@ -3,12 +3,19 @@
 #include "textbook_pic.h"
 #include "unit.h"
 
+#include "rapidity/pic_storage.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 enum { GHOSTS = 4, STEPS = 3, PARTICLES = 3000 };
 
+/* A hot plasma lives in the overflow lists, and a cool one mostly in rows. In a quiet one most tiles are at
+ * rest. */
+typedef enum { HOT, COOL, QUIET } plasma_kind;
+
 typedef struct {
+    plasma_kind kind;
     rp_mesh *mesh;
     rp_pic_model model;
     textbook_particle particles[PARTICLES]; /* by id */
@@ -32,8 +39,10 @@ static void make_particles(trial *state)
             const bool is_spread = id % 10 == 0 || (axis == 0 && id % 10 > 1);
             particle->x[axis] = is_spread ? between(0.0, (double)grid->cells[axis]) : between(1.0, 2.0);
         }
+        const double speeds[] = {
+            [HOT] = id % 3 ? 0.1 : 5.0, [COOL] = id % 100 ? 0.02 : 5.0, [QUIET] = id == 10};
         for (int c = 0; c < 3; c++)
-            particle->u[c] = between(-1.0, 1.0) * (id % 3 ? 0.1 : 5.0);
+            particle->u[c] = between(-1.0, 1.0) * speeds[state->kind];
     }
 }
 
@@ -76,7 +85,9 @@ static void make_fields(trial *state)
 {
     const rp_mesh *mesh = state->mesh;
     for (int64_t i = 0; i < 6 * cell_count(&mesh->grid); i++)
-        state->fields[i] = between(-0.2, 0.2);
+        state->fields[i] = state->kind == QUIET ? 0.0 : between(-0.2, 0.2);
+    if (state->kind == QUIET)
+        state->fields[lrand48() % (3 * cell_count(&mesh->grid))] = 0.2;
     for (int64_t i = 0; i < 6 * mesh->layout.component_stride; i++)
         state->patch_fields[i] = NAN;
     for (int patch = 0; patch < mesh->patch_count; patch++) {
@@ -140,6 +151,21 @@ static double particle_error(const trial *state, const rp_particle_buffer *buffe
     return error;
 }
 
+/* The third column of an arrangement counts the particles in rows. */
+static int64_t count_in_rows(const trial *state, const rp_pic *pic, const rp_pic_storage *storage)
+{
+    const int width = storage->arrangement_width(pic);
+    int64_t count = 0;
+    for (int patch = 0; patch < state->mesh->patch_count; patch++) {
+        const int64_t lines = storage->save_arrangement(pic, patch, NULL);
+        RP_SCOPED int64_t *table = rp_allocate(lines * width, sizeof *table);
+        storage->save_arrangement(pic, patch, table);
+        for (int64_t line = 0; line < lines; line++)
+            count += table[line * width + 2];
+    }
+    return count;
+}
+
 static void compare_with_textbook(trial *state)
 {
     rp_device *device = rp_cpu_open();
@@ -147,6 +173,8 @@ static void compare_with_textbook(trial *state)
     rp_pic *pic = kernels->create(device, state->mesh, &state->model);
     rp_particle_buffer buffer = {.size = rp_packed_size(state->model.attribute_count)};
     kernels->load(pic, supply_particles, state);
+    if (state->kind == COOL)
+        CU_ASSERT(count_in_rows(state, pic, kernels->storage(pic)) > PARTICLES / 4);
     for (int step = 0; step < STEPS; step++) {
         int64_t absorbed[2] = {0};
         const rp_pic_step input = {state->patch_fields, 0.0, state->patch_current, 0, absorbed, false, NULL};
@@ -166,7 +194,7 @@ static void compare_with_textbook(trial *state)
     device->destroy(device);
 }
 
-static void run_trial(int dims, int order, int variant)
+static void run_trial(int dims, int order, int variant, plasma_kind kind)
 {
     static const int64_t cells[3][3] = {{75}, {43, 19}, {19, 9, 11}}; /* whole and partial tiles */
     const rp_pic_species species[2] = {
@@ -174,6 +202,7 @@ static void run_trial(int dims, int order, int variant)
         {-0.2, 0.7, .gathers = true, .deposits = true, .pushed = true, .own_attribute_count = variant == 2}};
     const rp_grid grid = test_grid(dims, cells[dims - 1], 0, dims == 3 ? 16 : 72 / dims);
     trial *state = rp_allocate(1, sizeof *state);
+    state->kind = kind;
     state->mesh = test_mesh(&grid, GHOSTS);
     state->model = (rp_pic_model){.order = order,
                                   .gather = (rp_gather)variant,
@@ -205,7 +234,8 @@ static void test_every_variant_matches_the_textbook(void)
     for (int dims = 1; dims <= 3; dims++)
         for (int order = 1; order <= RP_MAX_ORDER; order++)
             for (int variant = 0; variant < 3; variant++)
-                run_trial(dims, order, variant);
+                for (plasma_kind kind = HOT; kind <= QUIET; kind++)
+                    run_trial(dims, order, variant, kind);
 }
 
 static void test_a_tiny_negative_fraction_stays_in_its_bin(void)

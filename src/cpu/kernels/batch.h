@@ -92,7 +92,9 @@ STAGE void take_from_rows(row_cursor *position, block_batch *batch)
         const rp_mask counts =
             __builtin_convertvector(*(const row_counts *)&particle_tile->counts[cursor.first_bin], rp_mask);
         rp_real *bottom = (rp_real *)rp_binned_particle(particle_tile, attributes, cursor.first_bin, 0);
-        while (count < BATCH && cursor.slots_left) {
+        while (cursor.slots_left && !rp_mask_bits(counts >= cursor.slots_left))
+            cursor.slots_left--;
+        for (const int end = (int)rp_min(BATCH, count + cursor.slots_left); count < end; count++) {
             const int slot = --cursor.slots_left;
             batch->block[count] = bottom + (int64_t)slot * attributes;
             batch->species[count] = cursor.species;
@@ -100,7 +102,6 @@ STAGE void take_from_rows(row_cursor *position, block_batch *batch)
             batch->slot[count] = slot;
             batch->bins[count] = cursor.first_bin + rp_lane_numbers();
             batch->live[count] = counts > slot;
-            count += rp_mask_bits(counts > slot) != 0;
         }
     }
     batch->count = count;
@@ -165,4 +166,14 @@ RP_HD void prefetch_beyond(const block_batch *batch, const block_batch *next, in
     for (int b = batch->count; b < count; b++)
         RP_UNROLLED(attribute, BASIC_ATTRIBUTES + 1)
             __builtin_prefetch(next->block[b] + attribute, 0, 2);
+}
+
+/* Brings a block's momenta, and the fractions of the block after it, from the second-level cache to the
+ * first. A long gather would otherwise wait for them. */
+RP_HD void prefetch_nearby(const block_batch *batch, int b)
+{
+    RP_UNROLLED(attribute, RP_WEIGHT + 1)
+        __builtin_prefetch(batch->block[b] + attribute);
+    RP_UNROLLED(axis, DIMS)
+        __builtin_prefetch(batch->block[b + 1 < BATCH ? b + 1 : b] + RP_FRACTION + axis);
 }

@@ -98,6 +98,7 @@ RP_HD void gather_by_slices(const field_window *window, rp_gather gather, const 
         if (b == 0 || batch->first_bin[b] != batch->first_bin[b - 1])
             fetch_slices(window, batch->first_bin[b], slices);
         prefetch_block(next, b, 0);
+        prefetch_nearby(batch, b);
         rp_real fractions[3], weights[2][RP_MAX_STENCIL];
         RP_UNROLLED(axis, DIMS)
             fractions[axis] = batch->block[b][RP_FRACTION + axis];
