@@ -42,15 +42,13 @@ RP_HD int rp_cpu_particle_bytes(bool is_single, int dims, int attributes)
     return is_single ? 4 * rp_single_words(dims, attributes) : 8 * attributes;
 }
 
-/* The slots allocated per particle, fitted to measurements. Rows are as deep as their fuller bins, and the
- * heap gets gaps as tiles fill and empty. `disorder` runs from 0 for equal counts in all cells to 1 for
- * Poisson's distribution, and `streaming` is the v / c of particles that keep filling tiles and leaving them
- * empty. */
-RP_HD double rp_cpu_slots_per_particle(bool is_single, int dims, double per_cell, double disorder,
-                                       double streaming)
+/* The slots allocated per particle, fitted to measurements. Rows have empty lanes, lists have room to grow,
+ * and the heap gets gaps as tiles fill and empty. `disorder` runs from 0 for equal counts in all cells to 1
+ * for Poisson's distribution, and `streaming` is the v / c of particles that keep filling tiles and leaving
+ * them empty. */
+RP_HD double rp_cpu_slots_per_particle(double per_cell, double disorder, double streaming)
 {
-    const double spare = 0.05 + (dims == 3 ? 1.45 : 1.0) / sqrt(per_cell);
-    return 1.1 + (is_single ? 0.5 : 1.0) * disorder * spare + 1.3 * streaming;
+    return 1.1 + disorder * (0.35 + 0.3 / sqrt(per_cell)) + 0.8 * streaming;
 }
 
 /* ---- A GPU; see cuda/tiles.cuh and cuda/store.cuh. ---- */

@@ -18,7 +18,7 @@ static rp_real *move_vectors(rp_real *old, int64_t kept, int64_t capacity)
 /* A long list that grows gets room to double, so that a beam which streams into a tile is seldom copied. */
 void rp_list_resize(rp_particle_list *list, int width, int64_t capacity)
 {
-    enum { LONG_LIST = 2048 };
+    enum { LONG_LIST = 16384 };
     const int64_t blocks = rp_divide_up(capacity, RP_LANES);
     int64_t ready = list->capacity / RP_LANES;
     if (capacity < list->capacity || capacity > list->allocated) {
@@ -226,7 +226,6 @@ void rp_arrange_tile(rp_particle_tile *particle_tile, int attributes, const rp_p
     }
     if (dims > 1)
         sort_by_line(overflow, attributes, dims, spare);
-    if (overflow->capacity > 3 * (overflow->count + RP_LANES))
-        rp_list_resize(overflow, attributes + 1, overflow->count + overflow->count / 4);
+    rp_list_trim(overflow, attributes + 1, 1.5);
     particle_tile->resort_cost = 0;
 }

@@ -107,7 +107,14 @@ void rp_list_resize(rp_particle_list *list, int width, int64_t capacity);
 RP_HD void rp_list_reserve(rp_particle_list *list, int width, int64_t more)
 {
     if (list->count + more > list->capacity)
-        rp_list_resize(list, width, list->count + more + list->count / 4);
+        rp_list_resize(list, width, (list->count + more) * 9 / 8);
+}
+
+/* Frees the room of a list that has shrunk to less than 1 / `factor` of it. */
+RP_HD void rp_list_trim(rp_particle_list *list, int width, double factor)
+{
+    if ((double)list->capacity > factor * (double)(list->count + 4 * (int64_t)RP_LANES))
+        rp_list_resize(list, width, list->count * 9 / 8);
 }
 
 /* Puts the last particle of the list in the place of particle `index`. */

@@ -191,7 +191,7 @@ static bool is_empty(const tile_step *step)
 
 /* Copies the fields that the tile's particles will gather, and notes where its lists will deposit. Returns
  * the number of particles. */
-static int64_t prepare_tile(tile_step *step)
+static int64_t prepare_tile(tile_step *step, bool gathers)
 {
     const rp_pic *pic = step->job.pic;
     const rp_tile *tile = step->job.tile;
@@ -208,9 +208,9 @@ static int64_t prepare_tile(tile_step *step)
         binned += particles->binned;
         listed += particles->overflow.count;
     }
-    if (!step->input->skips_push)
-        step->window = window_on(pic, tile, step->input->fields, binned, &step->fields);
-    if (lines && !step->input->skips_push)
+    step->window =
+        gathers ? window_on(pic, tile, step->input->fields, binned, &step->fields) : (field_window){0};
+    if (lines && gathers)
         copy_to_nodes(pic, tile, step->input->fields, lines, step->fields.nodes);
     return binned + listed;
 }
@@ -226,6 +226,7 @@ static void arrange_if_due(const tile_job *job, int species)
         !job->pic->model->plain_kernels)
         rp_arrange_tile(particles, job->pic->stored_attributes[species], job->pic->model, DIMS,
                         &job->worker->spares[species]);
+    rp_list_trim(&particles->overflow, job->pic->stored_attributes[species] + 1, 4.0);
 }
 
 static void advance_tile(tile_step *step, const rp_box *patch)
@@ -235,9 +236,10 @@ static void advance_tile(tile_step *step, const rp_box *patch)
     if (is_empty(step))
         return;
     job->bounds = bounds_of(job, patch);
-    if (!job->bounds.evicts && stays_at_rest(pic, step->input, job->tile))
+    const bool gathers = !step->input->skips_push && !has_no_fields(pic, job->tile, step->input->fields);
+    if (!gathers && !job->bounds.evicts && stays_at_rest(pic, job->tile))
         return;
-    const int64_t count = prepare_tile(step);
+    const int64_t count = prepare_tile(step, gathers);
     plan_prefetch(&step->prefetch, pic, step->input, job->tile, step->next_tile, count);
     advance_rows(step);
     for (int species = 0; species < pic->model->species_count; species++) {

@@ -38,7 +38,9 @@ RP_HD void gather_fields(const rp_pic *pic, const rp_tile *tile, const field_win
                          bool for_a_push, const block_batch *batch, const block_batch *next,
                          gathered_fields *gathered)
 {
-    if (batch->list_count)
+    if (!window->buffers)
+        memset(gathered, 0, (size_t)batch->count * sizeof *gathered);
+    else if (batch->list_count)
         gather_list(window, batch, next, gathered);
     else
         gather_rows(*window, batch, next, gathered);

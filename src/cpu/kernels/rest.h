@@ -42,7 +42,7 @@ RP_HD bool is_zero_line(const double *values, int64_t component_stride, int comp
 }
 
 /* Whether the fields are zero at all points that the tile's particles gather. */
-RP_HD bool has_no_fields(const rp_pic *pic, const rp_tile *tile, const double *fields)
+STAGE bool has_no_fields(const rp_pic *pic, const rp_tile *tile, const double *fields)
 {
     const rp_layout *layout = &pic->mesh->layout;
     int64_t first[3] = {0, 0, 0}, end[3] = {1, 1, 1};
@@ -62,7 +62,8 @@ RP_HD bool has_no_fields(const rp_pic *pic, const rp_tile *tile, const double *f
     return true;
 }
 
-STAGE bool stays_at_rest(const rp_pic *pic, const rp_pic_step *step, const rp_tile *tile)
+/* For a tile whose particles feel no fields of the grid in this step. */
+STAGE bool stays_at_rest(const rp_pic *pic, const rp_tile *tile)
 {
     const rp_pic_model *model = pic->model;
     bool may_rest = !model->plain_kernels && !pic->applied;
@@ -71,7 +72,7 @@ STAGE bool stays_at_rest(const rp_pic *pic, const rp_pic_step *step, const rp_ti
     for (int species = 0; species < model->species_count; species++)
         may_rest &=
             !model->species[species].has_prescribed_motion || !rp_count_in_tile(&tile->particles[species]);
-    if (!may_rest || (!step->skips_push && !has_no_fields(pic, tile, step->fields)))
+    if (!may_rest)
         return false;
     for (int species = 0; species < model->species_count; species++)
         if (model->species[species].pushed &&

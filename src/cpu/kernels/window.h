@@ -35,7 +35,7 @@ typedef struct {
     int64_t stride[4];       /* along the axes, and then between components */
     rp_gather gather;
     bool lacks_b, is_deep;
-    field_buffers *buffers;
+    field_buffers *buffers; /* NULL if all the fields are zero */
 } field_window;
 
 RP_HD int64_t copy_stride(int axis)

@@ -35,15 +35,15 @@ static double cpu_slots(const rp_memory_inputs *run, const rp_source *source)
     const rp_source_spec *spec = source->config;
     const int dims = config->grid.dims;
     if (!rp_fills_cells(spec))
-        return rp_cpu_slots_per_particle(config->is_single, dims, beam_per_cell, 1.0, beam_streaming);
+        return rp_cpu_slots_per_particle(beam_per_cell, 1.0, beam_streaming);
     const rp_profile *mean = &spec->profiles[RP_MEAN];
     const double u = rp_length_of((double[]){mean[0].constant, mean[1].constant, mean[2].constant});
     const bool is_alone = run->loader->source_count + config->added_species == 1;
     const bool is_disturbed =
         config->species[source->species].pushed && (spec->distribution != RP_COLD || !is_alone);
     const bool is_disordered = spec->type->is_random || is_disturbed;
-    const double slots = rp_cpu_slots_per_particle(
-        config->is_single, dims, (double)rp_particles_per_cell(spec), is_disordered, u / hypot(1.0, u));
+    const double slots =
+        rp_cpu_slots_per_particle((double)rp_particles_per_cell(spec), is_disordered, u / hypot(1.0, u));
     /* A tile that overhangs its patch keeps its room while it fills and empties. */
     const double side = rp_cpu_tile_side(config->is_single, dims, config->motion.axis);
     return slots +
