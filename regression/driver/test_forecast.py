@@ -63,7 +63,7 @@ def beam_in_layers():
 def large_tables():
     grid = Grid((16, 16))
     bins = phase_space("h", "e", grid, {"bin_number_abs": 700, "bin_number_ord": 700})
-    return grid.setup(0), species("e", scattered(50, 1), thermal(0.2)), bins, line("p", grid, 0.1, 0.9, 50000)
+    return grid.setup(0), species("e", scattered(50, 1), thermal(0.2)), bins, line("p", grid, 0.1, 0.9, 90000)
 
 
 def foretold_and_peak(parts, ranks, folder):

@@ -328,7 +328,7 @@ static void share_out_tiles(const survey_pass *pass)
         for (int64_t tile = 0; tile < pic->tile_count; tile++)
             survey_tile(threads, tile);
     } else {
-#pragma omp parallel for schedule(dynamic, 1 + pic->tile_count / (32 * count)) num_threads(count)
+#pragma omp parallel for schedule(dynamic, 1 + pic->tile_count / (32 * (int64_t)count)) num_threads(count)
         for (int64_t tile = 0; tile < pic->tile_count; tile++)
             survey_tile(&threads[omp_get_thread_num()], tile);
     }

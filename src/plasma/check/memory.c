@@ -4,8 +4,10 @@
 
 #include <stdlib.h>
 
-/* What the measured size of the program grows by in any run, among other ranks, and once it uses HDF5. */
-static const double running_bytes = 11.0 * RP_MIB, messaging_bytes = 3.0 * RP_MIB, hdf5_bytes = 12.0 * RP_MIB;
+/* What the measured size of the program grows by in any run, among other ranks, once it uses HDF5, and once
+ * that uses MPI-IO. */
+static const double running_bytes = 11.0 * RP_MIB, messaging_bytes = 3.0 * RP_MIB, hdf5_bytes = 4.0 * RP_MIB,
+                    mpi_io_bytes = 8.0 * RP_MIB;
 /* The margin, for all that is too small to count. */
 static const double margin = 1.04;
 /* Every rank keeps a few numbers for each patch of the whole grid, and some more during output. */
@@ -134,8 +136,9 @@ static rp_memory_need of_program(const rp_memory_inputs *run, bool uses_hdf5)
 {
     const double per_patch = table_bytes_per_patch + (run->estimate ? 8.0 * run->estimate->place_count : 0.0);
     const double patches = (double)rp_patch_count(&run->config->grid);
+    const double for_files = hdf5_bytes + (run->ranks > 1 ? mpi_io_bytes : 0.0);
     return rp_add_needs(rp_on_host(run->config->program_bytes + running_bytes +
-                                   (run->ranks > 1 ? messaging_bytes : 0.0) + (uses_hdf5 ? hdf5_bytes : 0.0) +
+                                   (run->ranks > 1 ? messaging_bytes : 0.0) + (uses_hdf5 ? for_files : 0.0) +
                                    per_patch * patches),
                         (rp_memory_need){0.0, sizeof(int) * patches, 0.0});
 }

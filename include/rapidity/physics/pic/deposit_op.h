@@ -59,7 +59,7 @@ RP_HD void rp_add_footprint(const rp_generic_deposit *generic, const rp_footprin
     for (int k = 0; k < points[2]; k++) {
         RP_STENCIL_LOOP
         for (int j = 0; j < points[1]; j++) {
-            double *row = start + j * generic->layout.stride[1] + k * generic->layout.stride[2];
+            double *row = start + (j * generic->layout.stride[1] + k * generic->layout.stride[2]);
             RP_STENCIL_LOOP
             for (int i = 0; i < points[0]; i++) {
                 const int at[3] = {i, j, k};

@@ -42,7 +42,7 @@ RP_HD double rp_interpolate(const double *start, const int stride[3], int dims, 
     RP_STENCIL_LOOP
     for (int k = 0; k < points[2]; k++)
         for (int j = 0; j < points[1]; j++) {
-            const double *row = start + j * stride[1] + k * stride[2];
+            const double *row = start + (j * stride[1] + k * stride[2]);
             double line = 0.0;
             RP_STENCIL_LOOP
             for (int i = 0; i < points[0]; i++)

@@ -234,7 +234,7 @@ static void write_slice(rp_row_writer *writer, const rp_particle_buffer *particl
  * cache. */
 int64_t rp_rows_per_write(int ranks)
 {
-    return ranks > 1 ? INT64_MAX / 2 : 8 * ROWS_PER_TASK;
+    return ranks > 1 ? INT64_MAX / 2 : (int64_t)8 * ROWS_PER_TASK;
 }
 
 void rp_write_rows(rp_row_writer *writer, const rp_particle_buffer *particles, int64_t first, rp_dump *dump)

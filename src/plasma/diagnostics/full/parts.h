@@ -28,12 +28,12 @@ enum { RP_CURRENT_ARRAYS = 2 * 3 }; /* of one component, that it allocates */
 /* The fields of a series that are sums over each cell's particles. Those of one species share a pass. */
 typedef struct rp_moments rp_moments;
 rp_moments *rp_moments_create(const rp_plasma *plasma, const rp_series *series);
-void rp_moments_destroy(rp_moments *moments);  /* accepts NULL */
+void rp_moments_destroy(rp_moments *self);     /* accepts NULL */
 int rp_moment_arrays(const rp_series *series); /* of one component, that it allocates */
 /* Returns the series' field of that index: the number of macroparticles, the weighted sum or mean of a
  * function, or the weighted mean of |u - <u>|^2. It lasts until the next call. Ask for one species after
  * another. */
-double *rp_moment_field(rp_moments *moments, int index);
+double *rp_moment_field(rp_moments *self, int index);
 
 /* ---- particles.c and particle_rows.c ---- */
 

@@ -312,7 +312,7 @@ void rp_note_present_fields(const rp_reduced *self, rp_deck *deck)
 
 rp_memory_need rp_row_need(const rp_reduced *self, double values)
 {
-    return rp_on_host(values * (sizeof(double) + self->precision + 8.0));
+    return rp_on_host(values * (sizeof(double) + (self->precision + 8.0)));
 }
 
 /* A column's name takes about as much as three values, and is kept. */

@@ -60,11 +60,12 @@ static void add_histograms(shared_pass *pass, rp_reduced *first)
     pass->owners = rp_allocate(all->count, sizeof(rp_reduced *));
     int64_t bins = 0;
     for (rp_reduced *table = first ? first : all->items; table < all->items + all->count; table++) {
-        const bool joins =
-            table->histogram && table->binned_step != pass->plasma->run->step &&
-            is_due(table, pass->species) &&
+        if (!table->histogram)
+            continue;
+        const bool fits =
             bins + rp_histogram_size(table->histogram) <= (first ? RP_BINS_PER_PASS : BINS_OF_GUESTS);
-        if (!joins && !(first && table == first))
+        const bool waits = table->binned_step != pass->plasma->run->step && is_due(table, pass->species);
+        if (table != first && !(waits && fits))
             continue;
         pass->owners[survey->histogram_count] = table;
         pass->histograms[survey->histogram_count++] = *table->histogram;
