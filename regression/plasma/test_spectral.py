@@ -16,6 +16,7 @@ from decks import (
     flowing,
     initial_field,
     lattice,
+    listed,
     output,
     species,
     thermal,
@@ -212,6 +213,36 @@ def test_a_pulse_leaves_through_open_faces(face, keys, left):
     text = deck(grid.setup(200), boxes(32), faces([face, face]), keys, curl, FIELD_ENERGY)
     energy = run(text, ranks=2).table("field")["total_lev0"]
     assert energy[-1] < left * energy[0]
+
+
+@pytest.mark.parametrize(
+    ("cells", "keys"),
+    [
+        ((40,), {}),
+        ((40, 56), {}),
+        ((40, 56), {"warpx.do_pml_in_domain": 1}),
+        ((16, 2, 24), faces("pml periodic pml") | orders(8)),
+    ],
+)
+def test_layers_that_share_the_domains_boxes_absorb_as_separate_ones_do(cells, keys):
+    """A moving charge has the layers merged, and a Galilean grid, however slow, keeps them apart."""
+    grid = Grid(cells)
+    middle, size = (grid.lo + grid.hi) / 2, 2.5 * grid.spacing[0]
+    squares = " + ".join(f"({axis} - ({middle[i]}))^2" for i, axis in enumerate(grid.axes) if axis != "y")
+    common = (
+        grid.setup(60, order=2),
+        boxes(16),
+        faces(["pml"] * grid.dims),
+        keys,
+        initial_field("E", [0, f"1e9*exp(-({squares})/{size**2})", 0]),
+        species("e", listed([grid.vector(middle)], [[0, 0, 0]], 1e-9)),
+        FIELD_ENERGY,
+    )
+    apart = {"psatd.v_galilean": [0, 0, 1e-12], "psatd.update_with_rho": 0}
+    merged, separate = (run(deck(*common, each)).table("field")["total_lev0"] for each in ({}, apart))
+    assert merged[-1] < 0.01 * merged[0]
+    assert merged[-1] == pytest.approx(separate[-1], rel=0.02, abs=0)
+    assert 1e-9 < np.abs(merged - separate).max() / merged[0] < 1e-3
 
 
 def test_conducting_walls_hold_a_cavity_mode():

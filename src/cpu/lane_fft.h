@@ -19,6 +19,14 @@ const int *rp_lane_fft_places(const rp_lane_fft *fft, bool forward);
 /* The same sums as rp_lane_fft_run, from entries that lie at the forward places. They come out in order. */
 void rp_lane_fft_run_transposed(const rp_lane_fft *fft, rp_complex *lines);
 
+RP_HD bool rp_lines_are_zero(const rp_complex *lines, int length)
+{
+    for (int n = 0; n < length; n++)
+        if (rp_any((lines[n].re != 0.0) | (lines[n].im != 0.0)))
+            return false;
+    return true;
+}
+
 /* At most RP_LANES lines of an array. */
 typedef struct {
     double *first;

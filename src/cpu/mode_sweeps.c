@@ -57,14 +57,6 @@ RP_MODE_OPS(DEFINE_SWEEP)
 #define LIST_SWEEP(kind, function) [kind] = sweep_##function,
 static void (*const sweeps[])(const sweep_job *, const rp_mode_site *) = {RP_MODE_OPS(LIST_SWEEP)};
 
-static bool is_zero(const rp_complex *lines, int length)
-{
-    for (int n = 0; n < length; n++)
-        if (rp_any((lines[n].re != 0.0) | (lines[n].im != 0.0)))
-            return false;
-    return true;
-}
-
 /* Components lie an odd number of entries apart in the buffer, and so in different sets of the cache. */
 static int64_t buffer_stride(const sweep_job *job)
 {
@@ -96,7 +88,7 @@ static void sweep_chunk(const sweep_job *job, int64_t task, rp_complex *buffer)
         rp_complex *lines = buffer + c * buffer_stride(job);
         part.first = first + c * job->arrays.component_stride;
         rp_load_lines(part, job->length, lines);
-        if (!is_zero(lines, job->length)) {
+        if (!rp_lines_are_zero(lines, job->length)) {
             rp_lane_fft_run(job->fft, lines);
             is_empty = false;
         }
@@ -108,7 +100,7 @@ static void sweep_chunk(const sweep_job *job, int64_t task, rp_complex *buffer)
     {
         rp_complex *lines = buffer + c * buffer_stride(job);
         part.first = first + c * job->arrays.component_stride;
-        if (!is_zero(lines, job->length))
+        if (!rp_lines_are_zero(lines, job->length))
             rp_lane_fft_run_transposed(job->fft, lines);
         rp_store_lines(part, job->length, lines, NULL);
     }

@@ -5,7 +5,7 @@
 #include "rapidity/physics/pic/block_ops.h"
 #include "rapidity/threads.h"
 
-enum { ENTRIES_WORTH_THREADS = 4096, ROWS_PER_TASK = 16 };
+enum { ENTRIES_WORTH_THREADS = 1024, ROWS_PER_TASK = 16 };
 
 #define DEFINE_SWEEP(kind, function)                                                                         \
     static void sweep_##function(const void *context, int64_t task)                                          \

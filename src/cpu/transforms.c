@@ -240,6 +240,8 @@ static void modes_to_odd_rows(const pass *along, rp_line_chunk rows, rp_complex 
 static void transform_complex_lines(const pass *along, bool forward, rp_line_chunk part, rp_complex *lines)
 {
     rp_load_lines(part, along->length, lines);
+    if (rp_lines_are_zero(lines, along->length))
+        return;
     rp_lane_fft_run(along->fft, lines);
     rp_store_lines(part, along->length, lines, rp_lane_fft_places(along->fft, forward));
 }
@@ -253,6 +255,8 @@ static void transform_real_lines(const pass *along, bool forward, rp_line_chunk 
                              rp_complex_splat(before[n][0], before[n][1]));
         __builtin_prefetch(part.first + n * part.stride + 2 * RP_LANES - 1, 1, 2);
     }
+    if (rp_lines_are_zero(lines, length))
+        return;
     memset(lines + length, 0, (size_t)(along->period - length) * sizeof *lines);
     rp_lane_fft_run(along->fft, lines);
     for (int n = 0; n < length; n++)
@@ -260,10 +264,29 @@ static void transform_real_lines(const pass *along, bool forward, rp_line_chunk 
                        after[n][0] * lines[places[n]].re + after[n][1] * lines[places[n]].im, part.count);
 }
 
+/* Zeros, such as the current where there are no particles, are their own transform. Returns whether the rows
+ * hold nothing else, and if so clears their padding too. */
+static bool skip_zeros(rp_line_chunk rows, int length, bool forward)
+{
+    const int width = forward ? length : (int)rows.stride;
+    for (const double *row = rows.first; row < rows.first + rows.count * rows.stride; row += rows.stride) {
+        rp_mask found = {0};
+        for (int i = 0; i < width; i += RP_LANES)
+            found |= rp_load_reals(row + i, width - i) != 0.0;
+        if (rp_any(found))
+            return false;
+    }
+    for (int row = 1; width < rows.stride && row <= rows.count; row++)
+        rows.first[row * rows.stride - 2] = rows.first[row * rows.stride - 1] = 0.0;
+    return true;
+}
+
 static void transform_rows(const rp_transform *transform, bool forward, rp_line_chunk rows, rp_complex *lines)
 {
     const pass *along = &transform->passes[0];
     rp_complex *spare = lines + transform->lines_length;
+    if (skip_zeros(rows, along->length, forward))
+        return;
     if (!transform->spec.is_fourier) {
         load_rows(rows, along->length, &spare->re);
         transform_real_lines(along, forward, (rp_line_chunk){(double *)spare, RP_LANES, RP_LANES}, lines);
@@ -323,37 +346,12 @@ static void transform_planes(const rp_transform *transform, bool forward, double
     wait_for(across);
 }
 
-/* Whether the first `width` doubles of every row are zero. */
-static bool is_zero(const rp_transform_spec *spec, const double *array, int width)
-{
-    const int64_t stride = rp_transform_stride(spec, 1);
-    for (const double *row = array; row < array + rp_transform_stride(spec, 3); row += stride) {
-        rp_mask found = {0};
-        for (int i = 0; i < width; i += RP_LANES)
-            found |= rp_load_reals(row + i, width - i) != 0.0;
-        if (rp_any(found))
-            return false;
-    }
-    return true;
-}
-
-/* An array of zeros, such as the current of an empty box, is its own transform, but for the padding of real
- * rows. Returns whether this was one. */
-static bool skip_zeros(const rp_transform_spec *spec, bool forward, double *array, rp_team threads)
-{
-    const int64_t stride = rp_transform_stride(spec, 1);
-    const int64_t width = forward && spec->first_axis == 0 ? spec->size[0] : stride;
-    const bool skips = is_zero(spec, array, (int)width);
-    wait_for(threads);
-    for (int64_t end = stride; skips && !threads.own && width < stride && end <= rp_transform_stride(spec, 3);
-         end += stride)
-        array[end - 2] = array[end - 1] = 0.0;
-    return skips;
-}
-
 static void transform_lone_row(const rp_transform *transform, bool forward, double *row)
 {
-    if (!transform->spec.is_fourier)
+    const rp_transform_spec *spec = &transform->spec;
+    if (skip_zeros((rp_line_chunk){row, rp_transform_stride(spec, 1), 1}, (int)spec->size[0], forward))
+        return;
+    if (!spec->is_fourier)
         fftw_execute_r2r(transform->row_plans[forward], row, row);
     else if (forward)
         fftw_execute_dft_r2c(transform->row_plans[forward], row, (fftw_complex *)row);
@@ -363,8 +361,6 @@ static void transform_lone_row(const rp_transform *transform, bool forward, doub
 
 static void transform_array(const rp_transform *transform, bool forward, double *array, rp_team threads)
 {
-    if (skip_zeros(&transform->spec, forward, array, threads))
-        return;
     if (transform->spec.dims == 1) {
         transform_lone_row(transform, forward, array);
     } else if (forward) {

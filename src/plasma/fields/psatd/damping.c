@@ -41,14 +41,21 @@ static bool reaches_damped_face(const rp_plasma_config *config, const rp_block *
     return false;
 }
 
-/* Of a PML's box, only the cells and the nodes around them go back to the patches. */
+/* Of a PML's box, only the cells and the nodes around them go back to the patches. Merged layers share an
+ * array, in which each point is damped once: a box leaves the nodes above it to any other that starts there.
+ */
 static rp_block damped_points(const rp_spectra *spectra, int64_t index, bool is_layer)
 {
     if (!is_layer)
         return spectra->blocks[index];
-    rp_box points = spectra->boxes[index].cells;
-    for (int axis = 0; axis < spectra->plasma->config->grid.dims; axis++)
-        points.hi[axis]++;
+    const rp_plasma_config *config = spectra->plasma->config;
+    const rp_spectral_box *box = &spectra->boxes[index];
+    rp_box points = box->cells;
+    for (int axis = 0; axis < config->grid.dims; axis++) {
+        const bool abuts =
+            axis == box->axis ? !box->side : axis > box->axis && rp_touches_layer(config, box, axis, 1);
+        points.hi[axis] += !(spectra->merges_layers && abuts);
+    }
     return rp_part_of_block(&spectra->blocks[index], points);
 }
 

@@ -15,12 +15,6 @@ typedef struct {
     rp_block_op_list damping;
 } psatd;
 
-static bool needs_general_update(const rp_plasma_config *config)
-{
-    return config->spectral.updates_with_charge || config->cleans_e || config->cleans_b ||
-           rp_is_galilean(config);
-}
-
 /* A box that corrects its own deposits on a grid at rest needs only the change of their charge. */
 static bool corrects_by_change(const rp_plasma_config *config)
 {
@@ -38,12 +32,22 @@ static int solved_fields(const rp_plasma_config *config)
     return config->cleans_e || config->cleans_b ? RP_MOST_FIELDS : 6;
 }
 
+/* Merged layers put the gains of their parts in place of the domain's sources. */
+static int domain_components(const rp_plasma_config *config, bool has_current)
+{
+    const int sources = (has_current ? 3 : 0) + (rp_steps_need_charge(config) ? 2 : 0);
+    return solved_fields(config) + (int)rp_max(sources, rp_merges_layers(config) ? part_count(config) : 0);
+}
+
 static void plan_layers(const rp_plasma *plasma, psatd *self)
 {
+    const bool is_merged = self->domain->merges_layers;
     const int sums = rp_layer_field_count(plasma->config), parts = part_count(plasma->config);
-    const int currents = rp_any_layer_takes_charge(plasma->config) ? 3 : 0;
-    self->layers = rp_spectra_create(plasma, true, sums + parts + currents);
-    self->layer_fields = rp_plan_traffic(self->layers, RP_SPECTRAL_FIELDS, 0, sums);
+    const int currents = rp_any_layer_takes_charge(plasma->config) && !is_merged ? 3 : 0;
+    self->layers = is_merged ? rp_view_of_layers(self->domain)
+                             : rp_spectra_create(plasma, true, sums + parts + currents);
+    if (!is_merged)
+        self->layer_fields = rp_plan_traffic(self->layers, RP_SPECTRAL_FIELDS, 0, sums);
     self->layer_parts = rp_plan_traffic(self->layers, RP_SPECTRAL_PARTS, sums, parts);
     self->layer_current = rp_plan_traffic(self->layers, RP_SPECTRAL_CURRENT, sums + parts, currents);
     rp_plan_spectral_damping(self->layers, true, &self->damping);
@@ -70,7 +74,7 @@ static void create(rp_plasma *plasma)
     const int fields = solved_fields(config), currents = plasma->level.current ? 3 : 0,
               charges = plasma->level.charges ? 2 : 0;
     psatd *self = plasma->solver_state = rp_allocate(1, sizeof *self);
-    self->domain = rp_spectra_create(plasma, false, fields + currents + charges);
+    self->domain = rp_spectra_create(plasma, false, domain_components(config, currents > 0));
     self->fields = rp_plan_traffic(self->domain, RP_SPECTRAL_FIELDS, 0, fields);
     self->current = rp_plan_traffic(self->domain, RP_SPECTRAL_CURRENT, fields, currents);
     self->charges = rp_plan_traffic(self->domain, RP_SPECTRAL_CHARGES, fields + currents, charges);
@@ -188,9 +192,9 @@ static void advance_domain(rp_plasma *plasma, const psatd *self)
     find_modes(self->domain, &self->fields, plasma->level.fields);
     if (self->absorbed_charge)
         overlook_absorbed_charge(self);
-    const rp_mode_op update = {.kind = needs_general_update(config) ? RP_MODES_GENERAL
-                                       : plasma->level.current      ? RP_MODES_CURRENT
-                                                                    : RP_MODES_VACUUM,
+    const rp_mode_op update = {.kind = rp_needs_general_update(config) ? RP_MODES_GENERAL
+                                       : plasma->level.current         ? RP_MODES_CURRENT
+                                                                       : RP_MODES_VACUUM,
                                .reads = bits_of(&self->fields) | bits_of(&self->current) |
                                         (has_charges ? bits_of(&self->charges) : 0),
                                .writes = bits_of(&self->fields) | (converts ? bits_of(&self->current) : 0),
@@ -202,29 +206,34 @@ static void advance_domain(rp_plasma *plasma, const psatd *self)
                                .updates_with_charge = config->spectral.updates_with_charge && has_charges,
                                .cleans_e = config->cleans_e,
                                .cleans_b = config->cleans_b};
-    rp_spectra_apply(self->domain, &update);
+    rp_spectra inner = *self->domain;
+    inner.group_count = inner.inner_groups;
+    rp_spectra_apply(&inner, &update);
     if (converts)
         return_current(plasma, self->domain, &self->current);
-    rp_spectra_transform(self->domain, false, 0, self->fields.count);
+    rp_spectra_transform(&inner, false, 0, self->fields.count);
 }
 
-/* On a grid at rest, the op finds only what the parts gain. */
+/* On a grid at rest, the op finds only what the parts gain. Merged layers have their modes from the domain.
+ */
 static void advance_layers(const rp_plasma *plasma, const psatd *self)
 {
     const rp_spectra *layers = self->layers;
     const bool drifts = rp_is_galilean(plasma->config);
     const double *parts = *rp_field_named(&plasma->level, RP_SPLIT_FIELD)->values;
-    const uint32_t of_fields = bits_of(&self->layer_fields), of_parts = bits_of(&self->layer_parts);
+    const uint32_t of_fields = bits_of(layers->merges_layers ? &self->fields : &self->layer_fields),
+                   of_parts = bits_of(&self->layer_parts);
+    const rp_spectral_traffic *current = layers->merges_layers ? &self->current : &self->layer_current;
     find_modes(layers, &self->layer_fields, plasma->level.fields);
     if (drifts)
         find_modes(layers, &self->layer_parts, parts);
     find_modes(layers, &self->layer_current, plasma->level.current);
-    rp_mode_op op = {RP_MODES_LAYER, of_fields | (drifts ? of_parts : 0) | bits_of(&self->layer_current),
-                     of_fields | of_parts, first_if_any(&self->layer_current),
+    rp_mode_op op = {RP_MODES_LAYER, of_fields | (drifts ? of_parts : 0) | bits_of(current),
+                     of_fields | of_parts, first_if_any(current),
                      .cleans_e = plasma->config->has_cleaning_fields};
     rp_find_parts(plasma->config, op.parts);
     rp_spectra_apply(layers, &op);
-    rp_spectra_transform(layers, false, 0, self->layer_fields.count + self->layer_parts.count);
+    rp_spectra_transform(layers, false, 0, self->layer_parts.first + self->layer_parts.count);
     if (!drifts)
         rp_exchange_run(self->layer_parts.to_arrays, layers->points, parts);
 }
@@ -239,11 +248,11 @@ static void advance(rp_plasma *plasma)
     for (int i = 0; i < self->damping.count; i++)
         plasma->run->device->spectral->apply(&self->damping.ops[i]);
     rp_exchange_run(self->fields.to_patches, plasma->level.fields, self->domain->points);
-    if (self->layers) {
+    if (self->layer_fields.count)
         rp_exchange_run(self->layer_fields.to_patches, plasma->level.fields, self->layers->points);
+    if (self->layers)
         rp_exchange_run(self->layer_parts.to_patches, *rp_field_named(&plasma->level, RP_SPLIT_FIELD)->values,
                         self->layers->points);
-    }
 }
 
 /* The divergence borrows the transforms' arrays, which hold nothing between steps. */
@@ -265,39 +274,13 @@ static void divergence_of_e(const rp_plasma *plasma, double *out)
     rp_exchange_destroy(ghosts);
 }
 
-/* Finds the points of the largest array, and those of all arrays on the fullest rank. */
-static void measure_boxes(const rp_plasma_config *config, bool of_layers, int ranks, double *largest,
-                          double *on_rank)
-{
-    const rp_spectral_config *spectral = &config->spectral;
-    double boxes = 1.0, layers = 0.0;
-    *largest = 1.0;
-    for (int axis = 0; axis < config->grid.dims; axis++) {
-        const int guards = (of_layers ? spectral->layer_guards : spectral->guards)[axis];
-        const double side = (double)rp_box_start(config, axis, 1) + 2.0 * guards + (axis ? 0.0 : 2.0);
-        const int faces = (config->faces[axis][0] == RP_FACE_PML) + (config->faces[axis][1] == RP_FACE_PML);
-        const double count = (double)spectral->box_count[axis];
-        layers = layers * (count * side + faces * rp_layer_thickness(config)) / (count * side) +
-                 faces * (rp_layer_thickness(config) + 2.0 * guards) / (count * side);
-        *largest *= side;
-        boxes *= count;
-    }
-    *on_rank = *largest * ceil(boxes / ranks) * (of_layers ? layers : 1.0);
-}
-
-static int most_components(const rp_plasma_config *config)
-{
-    return solved_fields(config) + (rp_model_species_count(config) ? 3 : 0) +
-           (rp_steps_need_charge(config) ? 2 : 0);
-}
-
 /* The buffer holds a vector of complex lines along the last axis for each component. */
 double rp_spectral_buffer_bytes(const rp_plasma_config *config)
 {
     const int last = config->grid.dims - 1;
     const int64_t length = rp_box_start(config, last, 1) + 2 * (int64_t)config->spectral.guards[last];
-    return (last ? (double)length : 1.0) * (most_components(config) + part_count(config)) * RP_DOUBLE_LANES *
-           sizeof(rp_complex);
+    return (last ? (double)length : 1.0) * (domain_components(config, true) + part_count(config)) *
+           RP_DOUBLE_LANES * sizeof(rp_complex);
 }
 
 /* On several ranks, messages carry about half of the boxes' values, and all of the slabs'. */
@@ -305,23 +288,27 @@ static double doubles(const rp_plasma_config *config, int ranks, double points)
 {
     (void)points;
     const rp_grid *grid = &config->grid;
-    const int components = most_components(config);
-    double largest = 0.0, on_rank = 0.0;
+    const int components = domain_components(config, rp_model_species_count(config) > 0);
     if (config->spectral.is_global) {
         const int64_t holders =
             grid->dims == 1 ? 1
                             : rp_min(ranks, rp_min(grid->cells[grid->dims - 1], grid->cells[grid->dims - 2]));
-        on_rank = (double)rp_padded_row(grid->cells[0]) * (double)grid->cells[1] * (double)grid->cells[2] /
-                  (double)holders;
+        const double on_rank = (double)rp_padded_row(grid->cells[0]) * (double)grid->cells[1] *
+                               (double)grid->cells[2] / (double)holders;
         return on_rank * ((ranks > 1 ? 3.0 * components + 4.0 : components) + 0.5 * rp_factor_count(config));
     }
-    const double copies = ranks > 1 ? 1.5 : 1.0;
-    measure_boxes(config, false, ranks, &largest, &on_rank);
-    const double in_domain = copies * components * on_rank + 0.5 * rp_factor_count(config) * largest;
-    measure_boxes(config, true, ranks, &largest, &on_rank);
+    const rp_array_sizes sizes = rp_estimate_arrays(config);
+    const int64_t *counts = config->spectral.box_count;
+    const double boxes = (double)counts[0] * (double)counts[1] * (double)counts[2],
+                 copies = ranks > 1 ? 1.5 : 1.0;
+    const double share = ranks > 1 ? ceil(boxes / ranks) * sizes.largest / sizes.domain : 1.0;
+    const double tables = 0.5 * rp_factor_count(config);
+    if (rp_merges_layers(config)) /* nearly every box of a few has a shape of its own */
+        return (copies * components * share + tables * fmin(share, 4.0 / boxes)) * sizes.merged;
     const int in_layers =
         rp_field_count(config) + part_count(config) + (rp_any_layer_takes_charge(config) ? 3 : 0);
-    return in_domain + on_rank * (copies * in_layers + 0.25 * rp_factor_count(config));
+    return share * (copies * components * sizes.domain + (copies * in_layers + 0.5 * tables) * sizes.layers) +
+           tables * sizes.largest;
 }
 
 const rp_field_solver rp_psatd_solver = {"PSATD",

@@ -67,9 +67,9 @@ static rp_box valid_points(const rp_plasma_config *config, rp_spectral_quantity 
 static rp_box acting_current(const rp_spectra *spectra, int component)
 {
     const rp_plasma_config *config = spectra->plasma->config;
-    const bool is_layer = spectra->boxes && spectra->boxes[0].axis >= 0;
+    const bool has_layers = spectra->merges_layers || (spectra->boxes && spectra->boxes[0].axis >= 0);
     const rp_box driven = rp_driven_points(config, component);
-    rp_box points = is_layer ? driven : valid_points(config, RP_SPECTRAL_CURRENT, component);
+    rp_box points = has_layers ? driven : valid_points(config, RP_SPECTRAL_CURRENT, component);
     for (int axis = 0; axis < config->grid.dims; axis++) {
         points.lo[axis] = rp_layer_takes_charge(config, axis, 0) ? driven.lo[axis] : points.lo[axis];
         points.hi[axis] = rp_layer_takes_charge(config, axis, 1) ? driven.hi[axis] : points.hi[axis];
@@ -101,7 +101,7 @@ static rp_exchange *route_added_parts(const rp_spectra *spectra, const rp_spectr
         for (int64_t block = 0; block < spectra->count; block++) {
             const rp_block own = rp_part_of_block(
                 &spectra->blocks[block],
-                rp_points_of_box(spectra->plasma->config, &spectra->boxes[block], component));
+                rp_points_of_box(spectra->plasma->config, &spectra->boxes[block], component, false));
             rp_route_to_block(&moves, &route, rp_unbounded_box(), &own);
         }
     }
@@ -128,7 +128,8 @@ static rp_box returned_points(const rp_spectra *spectra, int64_t block, rp_spect
     if (!spectra->boxes)
         return spectra->blocks[block].box;
     const rp_spectral_box *box = &spectra->boxes[block];
-    rp_box points = rp_points_of_box(config, box, component);
+    rp_box points =
+        rp_points_of_box(config, box, component, what == RP_SPECTRAL_FIELDS && spectra->merges_layers);
     for (int axis = 0; what == RP_SPECTRAL_CURRENT && axis < config->grid.dims; axis++) {
         const int below = spill_of(config, box, axis, 0), above = spill_of(config, box, axis, 1);
         const int nodal = !(rp_yee_symmetry(&config->grid, component).staggered >> axis & 1U);

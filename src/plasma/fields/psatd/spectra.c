@@ -28,6 +28,7 @@ static void lay_out_slabs(rp_spectra *spectra, int components)
     if (plasma->run->comm->rank < slabs->holders) {
         rp_array_group *group = add_group(spectra);
         group->arrays.count = 1;
+        spectra->inner_groups = 1;
         rp_tabulate_modes(plasma, cells, slabs->entries, &group->arrays);
     }
 }
@@ -42,7 +43,17 @@ static rp_transform_spec spec_of(const rp_block *block, int dims)
         .is_fourier = true};
 }
 
-/* Lays out all blocks that have the shape of block `first`. `used` counts each rank's doubles so far. */
+static bool takes_in_layer(const rp_spectra *spectra, int64_t index)
+{
+    const rp_plasma_config *config = spectra->plasma->config;
+    RP_EACH_FACE(axis, side, config)
+        if (rp_touches_layer(config, &spectra->boxes[index], axis, side))
+            return spectra->merges_layers;
+    return false;
+}
+
+/* Lays out all blocks that have the shape and the role of block `first`. `used` counts each rank's doubles so
+ * far. */
 static void lay_out_shape(rp_spectra *spectra, int64_t first, int64_t *used)
 {
     const rp_plasma *plasma = spectra->plasma;
@@ -50,7 +61,8 @@ static void lay_out_shape(rp_spectra *spectra, int64_t first, int64_t *used)
     rp_transform_spec spec = spec_of(&spectra->blocks[first], plasma->level.mesh->grid.dims);
     const int64_t offset = used[rank], spacing = rp_transform_stride(&spec, 3);
     for (rp_block *block = &spectra->blocks[first]; block < spectra->blocks + spectra->count; block++) {
-        if (memcmp(spec_of(block, 0).size, spec.size, sizeof spec.size) != 0)
+        if (memcmp(spec_of(block, 0).size, spec.size, sizeof spec.size) != 0 ||
+            takes_in_layer(spectra, block - spectra->blocks) != takes_in_layer(spectra, first))
             continue;
         block->offset = used[block->rank];
         used[block->rank] += spacing;
@@ -70,17 +82,17 @@ static void lay_out_boxes(rp_spectra *spectra, bool of_layers, int components)
 {
     const rp_plasma_config *config = spectra->plasma->config;
     const rp_run *run = spectra->plasma->run;
-    const int *guards = of_layers ? config->spectral.layer_guards : config->spectral.guards;
+    spectra->merges_layers = rp_merges_layers(config);
     spectra->boxes = rp_list_boxes(config, of_layers, run->comm->size, &spectra->count);
     spectra->blocks = rp_allocate(spectra->count, sizeof(rp_block));
-    for (int64_t i = 0; i < spectra->count; i++) {
-        spectra->blocks[i] = (rp_block){.box = spectra->boxes[i].cells, .rank = spectra->boxes[i].rank};
-        for (int axis = 0; axis < config->grid.dims; axis++) {
-            spectra->blocks[i].box.lo[axis] -= guards[axis];
-            spectra->blocks[i].box.hi[axis] += guards[axis];
-        }
-    }
+    for (int64_t i = 0; i < spectra->count; i++)
+        spectra->blocks[i] =
+            (rp_block){rp_array_of_box(config, spectra->boxes[i]), .rank = spectra->boxes[i].rank};
     int64_t *used = rp_allocate(run->comm->size, sizeof *used);
+    for (int64_t i = 0; i < spectra->count; i++)
+        if (spectra->blocks[i].stride[0] == 0 && !takes_in_layer(spectra, i))
+            lay_out_shape(spectra, i, used);
+    spectra->inner_groups = spectra->group_count;
     for (int64_t i = 0; i < spectra->count; i++)
         if (spectra->blocks[i].stride[0] == 0)
             lay_out_shape(spectra, i, used);
@@ -102,21 +114,41 @@ rp_spectra *rp_spectra_create(const rp_plasma *plasma, bool of_layers, int compo
     return spectra;
 }
 
-void rp_spectra_destroy(rp_spectra *spectra)
+rp_spectra *rp_view_of_layers(const rp_spectra *domain)
 {
-    if (!spectra)
-        return;
+    const rp_plasma_config *config = domain->plasma->config;
+    rp_spectra *view = rp_allocate(1, sizeof *view);
+    *view = *domain;
+    view->is_view = true;
+    view->group_count -= domain->inner_groups;
+    view->groups = view->group_count ? domain->groups + domain->inner_groups : NULL;
+    view->boxes = rp_list_boxes(config, true, domain->plasma->run->comm->size, &view->count);
+    view->blocks = rp_allocate(view->count, sizeof(rp_block));
+    for (int64_t i = 0; i < view->count; i++)
+        view->blocks[i] = domain->blocks[rp_box_in_column(config, view->boxes[i].column)];
+    return view;
+}
+
+static void release_arrays(const rp_spectra *spectra)
+{
     rp_device *device = spectra->plasma->run->device;
     for (int i = 0; i < spectra->group_count; i++) {
         device->spectral->destroy(spectra->groups[i].transform);
         rp_release_modes(spectra->plasma, &spectra->groups[i].arrays);
     }
-    if (!spectra->slabs) {
-        device->release(device, spectra->points);
-        free(spectra->blocks);
-    }
-    rp_slabs_destroy(spectra->slabs);
+    device->release(device, spectra->slabs ? NULL : spectra->points);
     free(spectra->groups);
+}
+
+void rp_spectra_destroy(rp_spectra *spectra)
+{
+    if (!spectra)
+        return;
+    if (!spectra->is_view)
+        release_arrays(spectra);
+    if (!spectra->slabs)
+        free(spectra->blocks);
+    rp_slabs_destroy(spectra->slabs);
     free(spectra->boxes);
     free(spectra);
 }

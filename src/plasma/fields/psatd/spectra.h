@@ -7,6 +7,12 @@
 #include "rapidity/physics/pic/mode_ops.h"
 #include "rapidity/slabs.h"
 
+static inline bool rp_needs_general_update(const rp_plasma_config *config)
+{
+    return config->spectral.updates_with_charge || config->cleans_e || config->cleans_b ||
+           rp_is_galilean(config);
+}
+
 /* ---- boxes.c: WarpX's boxes, on which the results of local transforms depend. ---- */
 
 typedef struct {
@@ -20,8 +26,25 @@ typedef struct {
 int64_t rp_box_start(const rp_plasma_config *config, int axis, int64_t column);
 /* Lists the domain's boxes, with axis 0 running fastest, or the PML's. Release the result with free. */
 rp_spectral_box *rp_list_boxes(const rp_plasma_config *config, bool of_layers, int ranks, int64_t *count);
-/* The points of a component that take their values from a box. */
-rp_box rp_points_of_box(const rp_plasma_config *config, const rp_spectral_box *box, int component);
+/* Whether the domain's boxes take in the PML beside them, which then needs no arrays of its own. */
+bool rp_merges_layers(const rp_plasma_config *config);
+bool rp_touches_layer(const rp_plasma_config *config, const rp_spectral_box *box, int axis, int side);
+/* The points of a box's array: its cells, any layers that it takes in, and its guards. */
+rp_box rp_array_of_box(const rp_plasma_config *config, rp_spectral_box box);
+/* The place in the domain's list of the box in a column. */
+int64_t rp_box_in_column(const rp_plasma_config *config, const int64_t column[3]);
+
+/* Estimates of the points in the arrays of local transforms, on all ranks. */
+typedef struct {
+    double largest; /* of one of the domain's arrays */
+    double domain, layers;
+    double merged, inner; /* of the domain if it takes in the layers, and of its boxes that touch none */
+} rp_array_sizes;
+rp_array_sizes rp_estimate_arrays(const rp_plasma_config *config);
+
+/* The points of a component that take their values from a box, or from it and the layers that it takes in. */
+rp_box rp_points_of_box(const rp_plasma_config *config, const rp_spectral_box *box, int component,
+                        bool with_layers);
 /* The place in that list of the box that holds a patch. */
 int64_t rp_box_of_patch(const rp_plasma_config *config, int64_t patch);
 
@@ -57,10 +80,14 @@ typedef struct {
     double *points, *modes; /* in device memory; they may be the same */
     int64_t component_stride;
     rp_array_group *groups;
-    int group_count;
+    int group_count, inner_groups; /* the groups after the inner ones take in layers */
+    bool merges_layers;
+    bool is_view; /* the arrays and the groups belong to other spectra */
 } rp_spectra;
 
 rp_spectra *rp_spectra_create(const rp_plasma *plasma, bool of_layers, int components);
+/* The boxes of a PML, each with the array of the domain's box that takes it in. */
+rp_spectra *rp_view_of_layers(const rp_spectra *domain);
 void rp_spectra_destroy(rp_spectra *spectra); /* accepts NULL */
 void rp_spectra_transform(const rp_spectra *spectra, bool forward, int first_component, int count);
 void rp_spectra_apply(const rp_spectra *spectra, const rp_mode_op *op);
