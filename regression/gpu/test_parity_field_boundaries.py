@@ -18,6 +18,7 @@ WARN = {"rapidity.health": "warn"}  # the stirring fields are not static ahead o
         (2, faces("pml pml") | LAYERS | WINDOW | {"algo.maxwell_solver": "ckc"}, 2),
         (2, faces("periodic pml") | LAYERS | WINDOW | {"warpx.moving_window_v": -0.7}, 2),
         (3, faces("pml pec pml", "pml pml pml") | LAYERS | CURRENTS, 1),
+        (3, faces("pml periodic pml") | LAYERS | {"algo.maxwell_solver": "ckc"}, 1),
         (2, faces(f"{SILVER_MUELLER} pmc", f"none {SILVER_MUELLER}") | WINDOW, 1),
     ],
 )

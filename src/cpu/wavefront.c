@@ -46,9 +46,10 @@ static bool acts_in(const rp_mesh *mesh, const rp_field_op *op, part where)
                      : rp_is_curl(op->kind) || belongs_to(mesh, op->component, where);
 }
 
+/* One is added, since an array may not be empty. */
 static int most_sweeps(const wavefront_job *job, int patch)
 {
-    int count = 0;
+    int count = 1;
     for (const rp_field_op *op = job->ops; op < job->ops + job->op_count; op++)
         count += op->boxes ? box_count(op, patch) : 1;
     return count;
@@ -178,7 +179,7 @@ static void run_slab(const wavefront_job *job, part where, int slab, int slab_co
 {
     const rp_mesh *mesh = job->mesh;
     const int last = mesh->grid.dims - 1, ghosts = mesh->layout.ghosts;
-    rp_sweep sweeps[most_sweeps(job, where.patch) + 1];
+    rp_sweep sweeps[most_sweeps(job, where.patch)];
     const int count = list_sweeps(job, where, sweeps);
     int start[3] = {-ghosts, -ghosts, -ghosts}, side[3] = {INT32_MAX, INT32_MAX, INT32_MAX};
     side[last] = (int)rp_divide_up(mesh->grid.patch_size[last] + 1 + 2 * ghosts, slab_count);

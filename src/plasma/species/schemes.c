@@ -48,7 +48,8 @@ static const rp_key keys[] = {
                  .help = "Fit the Cherenkov filter to the run's own solver, grid and gather."},
     [KERNELS] = {"rapidity.particle_kernels", RP_KEY_CHOICE, .default_value = "tuned",
                  .choices = "tuned plain",
-                 .help = "The kernels for sorted particles, or the plain ones that serve as their baseline."},
+                 .help = "The kernels for sorted particles, or the plain ones that serve as their baseline. "
+                         "Those skip no empty patch of the fields either."},
     [PRECISION] = {"rapidity.precision", RP_KEY_CHOICE, .default_value = "double", .choices = "double single",
                    .may_change = true,
                    .help = "The precision of the particles' momenta and offsets, and of their gather, push "
