@@ -39,7 +39,7 @@ typedef struct {
 enum { RP_COLOURS = 4 };
 
 /* Less work than this is done sooner by one thread than by a team that must start and meet. */
-enum { RP_POINTS_WORTH_THREADS = 8192, RP_ARRIVALS_WORTH_THREADS = 256 };
+enum { RP_POINTS_WORTH_THREADS = 8192, RP_ARRIVALS_WORTH_THREADS = 1024 };
 
 /* What one thread keeps from tile to tile. */
 typedef struct rp_worker {
@@ -151,7 +151,10 @@ struct rp_pic {
     rp_pencil *pencils, *pencils_by_patch;
     int64_t first_pencil[RP_COLOURS + 1];
     int64_t *first_pencil_of_patch;
-    int64_t *patch_work; /* [local patch] particles, as of the last step */
+    struct {
+        int64_t particles, in_fullest_tile;
+    } *patch_loads; /* [local patch] in the last step, if there are several threads */
+    bool has_loads;
     rp_worker *workers;
     int worker_count;
 };

@@ -117,6 +117,7 @@ static rp_fault advance(rp_pic *pic, const rp_pic_step *step, rp_particle_buffer
     for (rp_worker *worker = pic->workers; worker < pic->workers + pic->worker_count; worker++)
         worker->leaving_rank.count = worker->handover_bytes = 0;
     rp_cpu_each_pencil(pic, pic->kernels->advance, step, pic->store->deliver);
+    pic->has_loads = true;
     rp_fault fault = {0};
     for (const rp_worker *worker = pic->workers; worker < pic->workers + pic->worker_count; worker++) {
         rp_buffer_append(departures, &worker->leaving_rank);

@@ -51,12 +51,23 @@ static void store_momentum(const rp_block_view *block, void *context)
     block->attributes[RP_MOMENTUM + 2] = block->momentum.z;
 }
 
+typedef struct {
+    int species;
+    const rp_kick *kick;
+} kick_job;
+
+static void kick_pencil(const rp_pic *pic, rp_worker *worker, const rp_pencil *pencil, const void *context)
+{
+    (void)worker;
+    const kick_job *job = context;
+    for (int64_t tile = pencil->first; tile < pencil->end; tile++)
+        pic->kernels->visit(pic, &pic->tiles[tile], job->species, job->kick, store_momentum, NULL);
+}
+
+/* The pencils go to the threads that will move them next. */
 void rp_cpu_kick(rp_pic *pic, int species, const rp_kick *kick)
 {
-#pragma omp parallel for schedule(dynamic)
-    for (int64_t tile = 0; tile < pic->tile_count; tile++)
-        if (rp_count_in_tile(&pic->tiles[tile].particles[species]))
-            pic->kernels->visit(pic, &pic->tiles[tile], species, kick, store_momentum, NULL);
+    rp_cpu_each_pencil(pic, kick_pencil, &(kick_job){species, kick}, NULL);
 }
 
 void rp_cpu_count(rp_pic *pic, int species, int64_t *counts)

@@ -49,7 +49,7 @@ static void load(const rp_pic *pic, rp_tile *tile, const rp_particle_buffer *buf
 static void deliver(const rp_pic *pic, int patch)
 {
     enum { BASIC = RP_FRACTION + 1 }; /* the fewest attributes of any particle */
-    pic->patch_work[patch] = 0;
+    int64_t particles = 0, in_fullest_tile = 0;
     for (const rp_tile *tile = &pic->tiles[pic->first_tile[patch]];
          tile < &pic->tiles[pic->first_tile[patch + 1]]; tile++) {
         const rp_handover_range range = tile->handovers;
@@ -64,9 +64,14 @@ static void deliver(const rp_pic *pic, int patch)
                 particle[a * RP_LANES] = values[a];
             at += rp_handover_size(attributes);
         }
+        int64_t in_tile = 0;
         for (int species = 0; pic->worker_count > 1 && species < pic->model->species_count; species++)
-            pic->patch_work[patch] += rp_count_in_tile(&tile->particles[species]);
+            in_tile += rp_count_in_tile(&tile->particles[species]);
+        particles += in_tile;
+        in_fullest_tile = rp_max(in_fullest_tile, in_tile);
     }
+    pic->patch_loads[patch].particles = particles;
+    pic->patch_loads[patch].in_fullest_tile = in_fullest_tile;
 }
 
 static bool is_marked(const rp_pic *pic, const rp_scalar *particle)

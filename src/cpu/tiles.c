@@ -121,7 +121,7 @@ static void create_pencils(rp_pic *pic)
     }
     pic->pencils_by_patch = rp_allocate(count + 1, sizeof *pic->pencils);
     pic->first_pencil_of_patch = rp_allocate(patches + 1, sizeof(int64_t));
-    pic->patch_work = rp_allocate(patches, sizeof(int64_t));
+    pic->patch_loads = rp_allocate(patches, sizeof *pic->patch_loads);
     count = 0;
     for (int patch = 0; patch < patches; patch++) {
         list_pencils(pic, patch, RP_COLOURS, pic->pencils_by_patch, &count);
@@ -159,7 +159,7 @@ void rp_cpu_free_tiles(rp_pic *pic)
     free(pic->pencils);
     free(pic->pencils_by_patch);
     free(pic->first_pencil_of_patch);
-    free(pic->patch_work);
+    free(pic->patch_loads);
 }
 
 static int64_t start_of_share(const rp_pic *pic, int colour, int worker)
@@ -201,23 +201,28 @@ static void work_by_colours(const rp_pic *pic, rp_pencil_task *task, const void 
         finish(pic, patch);
 }
 
-/* Whether the threads would be about equally busy, each with a run of whole patches. Patch p goes to the
- * thread for which first[thread] <= p < first[thread + 1]. */
+/* Gives each thread a run of whole patches, from first[thread] to first[thread + 1]. Returns whether that is
+ * about as quick as sharing out the pencils, which costs barriers and takes tiles from one cache to another. */
 static bool share_patches(const rp_pic *pic, int *first)
 {
+    /* A team costs about as much time as this many particles. */
+    const int64_t team_cost = 4096 >> (pic->mesh->grid.dims - 1);
     const int patches = pic->mesh->patch_count, workers = pic->worker_count;
-    int64_t total = 0, done = 0, most = 0;
-    for (int patch = 0; patch < patches; patch++)
-        total += pic->patch_work[patch];
+    int64_t total = 0, fullest_tile = 0, done = 0, most = 0;
+    for (int patch = 0; patch < patches; patch++) {
+        total += pic->patch_loads[patch].particles;
+        fullest_tile = rp_max(fullest_tile, pic->patch_loads[patch].in_fullest_tile);
+    }
     first[0] = 0;
     for (int worker = 0, patch = 0; worker < workers; worker++) {
-        const int64_t before = done, goal = total * (worker + 1) / workers;
-        while (patch < patches && done + pic->patch_work[patch] / 2 <= goal)
-            done += pic->patch_work[patch++];
+        const int64_t before = done, goal = total <= team_cost ? total : total * (worker + 1) / workers;
+        while (patch < patches && done + pic->patch_loads[patch].particles / 2 <= goal)
+            done += pic->patch_loads[patch++].particles;
         first[worker + 1] = patch;
         most = rp_max(most, done - before);
     }
-    return workers == 1 || (total > 0 && (double)most * workers <= 1.1 * (double)total);
+    const int64_t by_colours = rp_max(total / workers, fullest_tile) * 11 / 10 + team_cost;
+    return workers == 1 || (pic->has_loads && most <= by_colours);
 }
 
 /* Both ways give each point its terms in the same order. Whole patches stay in the cache and need no
@@ -231,7 +236,7 @@ void rp_cpu_each_pencil(const rp_pic *pic, rp_pencil_task *task, const void *con
         work_by_colours(pic, task, context, finish);
         return;
     }
-#pragma omp parallel for schedule(static, 1) if (pic->worker_count > 1)
+#pragma omp parallel for schedule(static, 1) if (first[1] < pic->mesh->patch_count)
     for (int index = 0; index < pic->worker_count; index++)
         for (int patch = first[index]; patch < first[index + 1]; patch++) {
             rp_worker *worker = &pic->workers[index];
