@@ -153,7 +153,7 @@ struct rp_pic {
     int64_t *first_pencil_of_patch;
     struct {
         int64_t particles, in_fullest_tile;
-    } *patch_loads; /* [local patch] in the last step, if there are several threads */
+    } * patch_loads; /* [local patch] in the last step, if there are several threads */
     bool has_loads;
     rp_worker *workers;
     int worker_count;

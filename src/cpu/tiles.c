@@ -202,7 +202,8 @@ static void work_by_colours(const rp_pic *pic, rp_pencil_task *task, const void 
 }
 
 /* Gives each thread a run of whole patches, from first[thread] to first[thread + 1]. Returns whether that is
- * about as quick as sharing out the pencils, which costs barriers and takes tiles from one cache to another. */
+ * about as quick as sharing out the pencils, which costs barriers and takes tiles from one cache to another.
+ */
 static bool share_patches(const rp_pic *pic, int *first)
 {
     /* A team costs about as much time as this many particles. */

@@ -140,6 +140,11 @@ RP_HD void aim_at(const rp_real *first, int width, block_batch *next)
         next->block[b] = (rp_real *)first + (int64_t)b * width;
 }
 
+RP_HD void aim_at_list(const rp_particle_list *list, int width, int64_t first, block_batch *next)
+{
+    aim_at(list->blocks + first / RP_LANES * width, width, next);
+}
+
 /* Each of three stages prefetches a third of the next batch, since asking for all of it at once would
  * stall. */
 RP_HD void prefetch_block(const block_batch *next, int b, int third)
