@@ -48,7 +48,7 @@ RP_HD int rp_cpu_particle_bytes(bool is_single, int dims, int attributes)
  * them empty. */
 RP_HD double rp_cpu_slots_per_particle(double per_cell, double disorder, double streaming)
 {
-    return 1.1 + disorder * (0.35 + 0.3 / sqrt(per_cell)) + 0.8 * streaming;
+    return 1.1 + disorder * (0.15 + 0.55 / sqrt(per_cell)) + 0.8 * streaming;
 }
 
 /* ---- A GPU; see cuda/tiles.cuh and cuda/store.cuh. ---- */

@@ -30,7 +30,7 @@ static rp_memory_need of_tiles(const rp_memory_inputs *run)
  * that drift keep filling tiles and leaving them. */
 static double cpu_slots(const rp_memory_inputs *run, const rp_source *source)
 {
-    const double beam_per_cell = 16.0, beam_streaming = 0.4;
+    const double beam_per_cell = 16.0, beam_streaming = 0.3;
     const rp_plasma_config *config = run->config;
     const rp_source_spec *spec = source->config;
     const int dims = config->grid.dims;
@@ -73,10 +73,10 @@ static void add_source(const rp_memory_inputs *run, int index, rp_memory_tally *
     const rp_source *source = &run->loader->sources[index];
     const int attributes = RP_FRACTION + config->grid.dims + config->species[source->species].attribute_count;
     const double particles = rp_local_particles(run, index), in_tile = fullest_tile(run, index);
-    /* A thread holds a tile up to three times while it loads it, moves it or arranges it anew. */
+    /* A thread holds a tile up to twice more while it loads it or arranges it anew. */
     const double on_cpu = particles * cpu_slots(run, source) *
                               rp_cpu_particle_bytes(config->is_single, config->grid.dims, attributes) +
-                          3.0 * fmin(particles, run->threads * in_tile) * run->record;
+                          2.0 * fmin(particles, run->threads * in_tile) * run->record;
     const double gaps = config->motion.shifts ? 1.0 / RP_CUDA_GAP_DIVISOR : 0.0;
     rp_add_lasting(
         tally, (rp_memory_need){on_cpu, particles * (1.0 + gaps) * rp_cuda_particle_bytes(attributes), 0.0});
