@@ -13,7 +13,8 @@ enum {
     CHARGE_Z = DIMS > 2 ? TILE_Z + CHARGE_HALO : 1,
     NODES_Y = DIMS > 1 ? NODES : 1,
     NODES_Z = DIMS > 2 ? NODES : 1,
-    SHAPE_NODES = NODES * NODES_Y * NODES_Z, /* with axis 0 running fastest */
+    PLANE_NODES = NODES * NODES_Y,
+    SHAPE_NODES = PLANE_NODES * NODES_Z, /* with axis 0 running fastest */
     SHAPE_VECTORS = (SHAPE_NODES + RP_LANES - 1) / RP_LANES,
     SHORT_LIST = TILE_BINS / 4,
 };
@@ -113,31 +114,52 @@ RP_HD void prefetch_for_charge(const rp_real *block)
             __builtin_prefetch(block + attribute);
 }
 
-RP_HD rp_real charge_at_node(const block_charge *charge, int node)
+RP_HD rp_real charge_at(const block_charge *charge, int i, int j, int k)
 {
-    return charge->shape[2][node / NODES / NODES_Y] * charge->shape[1][node / NODES % NODES_Y] *
-           charge->shape[0][node % NODES];
+    const rp_real across = DIMS > 2 ? charge->shape[2][k] * charge->shape[1][j] : charge->shape[1][j];
+    return DIMS > 1 ? across * charge->shape[0][i] : charge->shape[0][i];
 }
 
-/* Adds the sums of a row's bins to the buffer. Neighbouring bins overlap, and are joined in registers. */
-RP_HD void add_row_sums(const charge_target *target, int first_bin, const rp_real *sums)
+RP_HD rp_real charge_at_node(const block_charge *charge, int node)
+{
+    return charge_at(charge, node % NODES, node / NODES % NODES_Y, node / PLANE_NODES);
+}
+
+/* Adds plane k of the sums of a row's bins to the buffer. Neighbouring bins overlap, and are joined in
+ * registers. */
+RP_HD void add_row_sums(const charge_target *target, int first_bin, int k, const rp_real *sums)
 {
     enum { VECTORS = (ORDER + 2 * RP_LANES - 1) / RP_LANES };
-    rp_scalar *corner = charge_corner(target, first_bin);
-    for (int k = 0; k < NODES_Z; k++)
-        RP_UNROLLED(j, NODES_Y) {
-            rp_real *line = (rp_real *)(corner + j * target->stride[1] + k * target->stride[2]);
-            rp_real joined[VECTORS + 1] = {0};
-            RP_UNROLLED(i, NODES) {
-                const rp_real own = sums[(k * NODES_Y + j) * NODES + i], zero = {0};
-                const rp_mask shifted = rp_lane_numbers() + (RP_LANES - i % RP_LANES);
-                joined[i / RP_LANES] += rp_permute(zero, own, shifted);
-                if (i % RP_LANES)
-                    joined[i / RP_LANES + 1] += rp_permute(own, zero, shifted);
-            }
-            RP_UNROLLED(v, VECTORS)
-                line[v] += joined[v];
+    rp_scalar *corner = charge_corner(target, first_bin) + k * target->stride[2];
+    RP_UNROLLED(j, NODES_Y) {
+        rp_real *line = (rp_real *)(corner + j * target->stride[1]);
+        rp_real joined[VECTORS + 1] = {0};
+        RP_UNROLLED(i, NODES) {
+            const rp_real own = sums[j * NODES + i], zero = {0};
+            const rp_mask shifted = rp_lane_numbers() + (RP_LANES - i % RP_LANES);
+            joined[i / RP_LANES] += rp_permute(zero, own, shifted);
+            if (i % RP_LANES)
+                joined[i / RP_LANES + 1] += rp_permute(own, zero, shifted);
         }
+        RP_UNROLLED(v, VECTORS)
+            line[v] += joined[v];
+    }
+}
+
+/* Sums some of a row's blocks plane by plane, since one plane's sums fit in the registers. */
+RP_HD void add_row_blocks(const charge_target *target, int first_bin, const block_charge *charges, int count)
+{
+    for (int k = 0; k < NODES_Z; k++) {
+        rp_real sums[PLANE_NODES];
+        RP_UNROLLED(j, NODES_Y)
+            RP_UNROLLED(i, NODES)
+                sums[j * NODES + i] = rp_splat(0.0);
+        for (int b = 0; b < count; b++)
+            RP_UNROLLED(j, NODES_Y)
+                RP_UNROLLED(i, NODES)
+                    sums[j * NODES + i] += charge_at(&charges[b], i, j, k);
+        add_row_sums(target, first_bin, k, sums);
+    }
 }
 
 RP_HD rp_mask is_in_layers(const charge_target *target, rp_mask bins)
@@ -155,23 +177,26 @@ RP_HD void add_row_charge(const charge_target *target, const rp_particle_tile *p
     const rp_mask counts =
         __builtin_convertvector(*(const row_counts *)&particle_tile->counts[first_bin], rp_mask);
     const rp_real *block = (const rp_real *)rp_binned_particle(particle_tile, attributes, first_bin, 0);
-    rp_real sums[SHAPE_NODES] = {0};
-    for (int slot = 0; slot < height; slot++, block += attributes) {
-        prefetch_for_charge(block + (int64_t)BLOCKS_AHEAD * attributes);
-        block_charge charge;
-        find_block_charge(target, block, counts > slot, &charge);
-        if (target->ahead) {
-            const rp_mask leaves = charge.offset != 0;
-            add_charge_singly(target, &charge, first_bin + rp_lane_numbers(),
-                              rp_mask_bits(leaves & charge.counts));
-            RP_UNROLLED(i, NODES)
-                charge.shape[0][i] = rp_select(leaves, rp_splat(0.0), charge.shape[0][i]);
+    block_charge charges[BATCH];
+    for (int first = 0; first < height; first += BATCH) {
+        const int count = (int)rp_min(BATCH, height - first);
+        for (int b = 0; b < count; b++, block += attributes) {
+            prefetch_for_charge(block + (int64_t)BLOCKS_AHEAD * attributes);
+            block_charge charge;
+            find_block_charge(target, block, counts > first + b, &charge);
+            if (target->ahead) {
+                const rp_mask leaves = charge.offset != 0;
+                add_charge_singly(target, &charge, first_bin + rp_lane_numbers(),
+                                  rp_mask_bits(leaves & charge.counts));
+                RP_UNROLLED(i, NODES)
+                    charge.shape[0][i] = rp_select(leaves, rp_splat(0.0), charge.shape[0][i]);
+            }
+            RP_UNROLLED(axis, DIMS)
+                RP_UNROLLED(i, NODES)
+                    charges[b].shape[axis][i] = charge.shape[axis][i];
         }
-        RP_UNROLLED(k, NODES_Z)
-            RP_UNROLLED(node, NODES * NODES_Y)
-                sums[k * NODES * NODES_Y + node] += charge_at_node(&charge, k * NODES * NODES_Y + node);
+        add_row_blocks(target, first_bin, charges, count);
     }
-    add_row_sums(target, first_bin, sums);
 }
 
 /* A load of 64 bytes from a store that is still under way is slow, so the sum is taken in halves. */
@@ -229,7 +254,8 @@ STAGE void drain_bins(const charge_target *target, tile_charge *buffers)
             }
             rp_transpose(sums + v * RP_LANES);
         }
-        add_row_sums(target, row * RP_LANES, sums);
+        for (int k = 0; k < NODES_Z; k++)
+            add_row_sums(target, row * RP_LANES, k, sums + (int64_t)k * PLANE_NODES);
     }
 }
 

@@ -181,7 +181,7 @@ RP_HD void deposit_list_by(tile_current *current, const deposit_rule *rule, rp_d
     const int usual[3] = {vectors, DIMS > 1 ? points : 1, DIMS > 2 ? points : 1};
     for (int b = 0; b < batch->count; b++) {
         prefetch_block(next, b, 2);
-        const int end = (int)rp_min((b + 1) * RP_LANES, batch->list_count);
+        const int end = (int)rp_min((int64_t)(b + 1) * RP_LANES, batch->list_count);
         for (int particle = b * RP_LANES; particle < end; particle++)
             add_strips(current->strips, list, deposit, particle, (const int[]){0, 0, 0}, usual);
     }

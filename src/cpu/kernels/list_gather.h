@@ -35,7 +35,7 @@ RP_HD void fill_line_of_nodes(const double *from, int64_t component_stride, int 
                               int end, rp_real *nodes)
 {
     enum { WHOLE = NODE_PITCH / RP_LANES * RP_LANES };
-    for (int64_t x = first / RP_LANES * RP_LANES; x < rp_min(end, WHOLE); x += RP_LANES)
+    for (int64_t x = first - first % RP_LANES; x < rp_min(end, WHOLE); x += RP_LANES)
         fill_nodes(from + x, component_stride, components, RP_LANES, nodes + x * NODE_VECTORS);
     if (end > WHOLE)
         fill_nodes(from + WHOLE, component_stride, components, NODE_PITCH - WHOLE,
@@ -106,6 +106,7 @@ RP_HD rp_real sum_over_nodes(const rp_real *first, gather_weights weights, rp_ga
 #if RP_DIMS < 3 || RP_ORDER == 1
 #define EACH_PARTICLE(lane) RP_UNROLLED(lane, RP_LANES)
 #else
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name to declare. */
 #define EACH_PARTICLE(lane) _Pragma("GCC unroll 1") for (int lane = 0; (lane) < RP_LANES; (lane)++)
 #endif
 
