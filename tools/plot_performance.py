@@ -1,4 +1,4 @@
-"""Draws the first table of docs/performance.md as docs/performance.png. It needs Matplotlib."""
+"""Draws the table of steps in docs/performance.md as docs/performance.png. It needs Matplotlib."""
 
 import re
 from pathlib import Path
@@ -9,14 +9,14 @@ DOCS = Path(__file__).resolve().parents[1] / "docs"
 MARKS = {"Floor": ("|", "0.3"), "Rapidity": ("o", "tab:blue"), "WarpX": ("s", "tab:orange")}
 
 
-def first_table(text: str) -> list[dict[str, str]]:
-    table = re.findall(r"(?m)(?:^\|.*\n)+", text)[0]
+def table_of_steps(text: str) -> list[dict[str, str]]:
+    table = next(table for table in re.findall(r"(?m)(?:^\|.*\n)+", text) if "| Floor |" in table)
     heading, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines())
     return [dict(zip(heading, row, strict=True)) for row in rows]
 
 
 def main() -> None:
-    rows = first_table((DOCS / "performance.md").read_text(encoding="utf-8"))
+    rows = table_of_steps((DOCS / "performance.md").read_text(encoding="utf-8"))
     cases = [row["Case"] for row in rows]
     figure = Figure(figsize=(7.5, 3.8), layout="constrained")
     axes = figure.add_subplot(
