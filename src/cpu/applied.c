@@ -149,7 +149,8 @@ RP_HD void add_functions(bool is_single, const rp_pic *pic, const applied_functi
 
 void rp_cpu_add_applied(const rp_pic *pic, double time, const rp_block_list *list, void *fields)
 {
-    applied_functions *self = &pic->applied[omp_get_thread_num()];
+    /* Outside our own teams, the number is that of the thread of the library's caller, and may be any. */
+    applied_functions *self = &pic->applied[omp_get_thread_num() % pic->worker_count];
     set_time(pic, self, time);
     if (list->is_single)
         add_functions(true, pic, self, list, fields);
