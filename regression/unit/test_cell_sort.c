@@ -17,7 +17,7 @@ static void check(int count, uint64_t mask)
     RP_SCOPED int *expected = rp_allocate(count, sizeof *expected);
     for (int n = 0; n < count; n++) {
         lists.colliders[n].key =
-            (rp_scramble((uint64_t)(n + 1000 * count)) & mask) << 20 | (uint64_t)(count - n);
+            (rp_scramble((uint64_t)n + 1000 * (uint64_t)count) & mask) << 20 | (uint64_t)(count - n);
         lists.keys[first + n] = (uint32_t)(lists.colliders[n].key >> (64 - RP_SORT_KEY_BITS));
         lists.members[first + n] = expected[n] = n;
     }

@@ -153,7 +153,7 @@ static void list_block(const rp_block_view *block, void *context)
                                         (rp_real)(first + stride * rp_lane_numbers()),
                                         (rp_real)groups};
     RP_UNROLLED(part, RP_COLLIDER_WORDS / RP_LANES)
-        rp_transpose(&words[part * RP_LANES]);
+        rp_transpose(&words[(int64_t)part * RP_LANES]);
     int count = lists.count;
     RP_UNROLLED(lane, RP_LANES) {
         RP_UNROLLED(part, RP_COLLIDER_WORDS / RP_LANES)

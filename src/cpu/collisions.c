@@ -205,8 +205,9 @@ void rp_cpu_collide(rp_pic *pic, const rp_collisions *collisions, rp_particle_bu
     int64_t particles = 0;
     for (int64_t tile = 0; tile < pic->tile_count; tile++)
         particles += rp_count_colliders(&pic->tiles[tile], collisions);
-    const int64_t fair_share =
-        pic->worker_count > 1 ? rp_max(particles / pic->worker_count / 4, 4 * CHUNK_PARTICLES) : INT64_MAX;
+    const int64_t fair_share = pic->worker_count > 1
+                                   ? rp_max(particles / pic->worker_count / 4, 4 * (int64_t)CHUNK_PARTICLES)
+                                   : INT64_MAX;
 #pragma omp parallel
     {
         rp_cell_lists lists = {0};

@@ -39,14 +39,16 @@ typedef struct {
 /* SLEEF finds both in the time of one. */
 RP_HD rp_phasor rp_phasor_of(rp_real angle)
 {
-    rp_phasor phasor = {angle, angle};
 #if defined(RP_VECTORISED) && defined(RP_SLEEF)
     const __auto_type both = RP_SLEEF(sincos, u35)(angle);
-    phasor.sine = both.x;
-    phasor.cosine = both.y;
+    const rp_phasor phasor = {both.y, both.x};
 #else
-    RP_IN_LANES(cos, u35, phasor.cosine);
-    RP_IN_LANES(sin, u35, phasor.sine);
+    double cosines[RP_LANES], sines[RP_LANES];
+    for (int lane = 0; lane < RP_LANES; lane++) {
+        cosines[lane] = cos(RP_LANE(angle, lane));
+        sines[lane] = sin(RP_LANE(angle, lane));
+    }
+    const rp_phasor phasor = {rp_load_lanes(cosines), rp_load_lanes(sines)};
 #endif
     return phasor;
 }

@@ -92,8 +92,7 @@ static void draw_at_rest(const rp_source *source, const rp_source_batch *batch, 
                          rp_batch_column draws[4], rp_batch_column own[4])
 {
     const double gaussian_below = source->config->gaussian_below;
-    waiting_list waiting;
-    waiting.count = 0;
+    waiting_list waiting = {0};
     for (int n = 0; n < batch->count; n++) {
         waiting.numbers[waiting.count] = n;
         waiting.subjects[waiting.count] = batch->subjects[n];
@@ -101,7 +100,7 @@ static void draw_at_rest(const rp_source *source, const rp_source_batch *batch, 
     }
     if (waiting.count < batch->count)
         rp_draw_normal(source, batch->subjects, batch->count, RP_DRAW_MOMENTUM + 1, own);
-    rp_batch_column energies, cosines, sines;
+    rp_batch_column energies = {0}, cosines, sines;
     rp_find_phasors(waiting.count > 0 ? batch->count : 0, draws[1], cosines, sines);
     for (uint64_t use = RP_DRAW_MOMENTUM + 1; waiting.count > 0; use += 2)
         try_energies(source, use, thetas, &waiting, energies);
@@ -124,7 +123,7 @@ static void draw_at_rest(const rp_source *source, const rp_source_batch *batch, 
 static void draw_juttner(const rp_source *source, const rp_source_batch *batch, rp_batch_column means[3],
                          const double *thetas, rp_batch_column u[3])
 {
-    rp_batch_column draws[4], at_rest[4];
+    rp_batch_column draws[4], at_rest[4] = {{0}};
     rp_draw_uniform(source, batch->subjects, batch->count, RP_DRAW_MOMENTUM, draws);
     draw_at_rest(source, batch, thetas, draws, at_rest);
     for (int n = 0; n < batch->count; n++) {
