@@ -136,7 +136,7 @@ static void test_fourier_modes_of_any_length(void)
 
 static void test_only_zeros_are_skipped(void)
 {
-    for (int64_t zeros = 0; zeros <= 3 * 60; zeros++) {
+    for (int64_t zeros = 0; zeros <= 180; zeros++) {
         check_shifts(1, 60, 1, 1, zeros);
         check_shifts(2, 20, 3, 1, zeros);
         check_shifts(3, 5, 4, 3, zeros);

@@ -174,7 +174,7 @@ RP_HD void even_butterfly(butterfly at, int radix)
             if (!(i & half)) {
                 const rp_complex a = x[i], b = x[i + half];
                 x[i] = rp_plus(a, b);
-                x[i + half] = turned_difference(a, b, i % half * 4 / half);
+                x[i + half] = turned_difference(a, b, (i * 8 << level) / radix % 4);
             }
     }
     RP_UNROLLED(i, radix)

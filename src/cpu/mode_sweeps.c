@@ -11,7 +11,7 @@
 
 #include <stdlib.h>
 
-enum { MODES_WORTH_THREADS = 1024 };
+enum { MODES_WORTH_THREADS = 1024, FETCHED_AHEAD = 2 * RP_LANES - 1 };
 
 /* An op on all lines of some arrays. In one dimension each mode is a line of its own. */
 typedef struct {
@@ -22,9 +22,11 @@ typedef struct {
     int64_t lines, chunks; /* of one array */
 } sweep_job;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare. */
 #define EACH_BIT(index, bits)                                                                                \
     for (int index = 0; (bits) >> (index) != 0; (index)++)                                                   \
         if ((bits) >> (index)&1U)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Moves the site on to the entry k of its lines. In more than one dimension they run along z. */
 RP_HD void move_site(const sweep_job *job, int64_t first_line, int k, rp_mode_site *site)
@@ -34,9 +36,8 @@ RP_HD void move_site(const sweep_job *job, int64_t first_line, int k, rp_mode_si
         RP_UNROLLED(row, RP_AXIS_ROWS)
             site->along[row][2] = rp_splat(job->arrays.axes[job->axis][(int64_t)row * job->length + k]);
     RP_UNROLLED(factor, RP_REAL_FACTORS)
-        __builtin_prefetch(job->arrays.factors + factor * rp_mode_count(&job->arrays) + site->entry +
-                               2 * RP_LANES - 1,
-                           0, 2);
+        __builtin_prefetch(
+            job->arrays.factors + factor * rp_mode_count(&job->arrays) + site->entry + FETCHED_AHEAD, 0, 2);
 }
 
 #define DEFINE_SWEEP(kind, function)                                                                         \
@@ -65,7 +66,7 @@ static int64_t buffer_stride(const sweep_job *job)
 
 static void update_modes(const sweep_job *job, int64_t first_line, int count, rp_complex *buffer)
 {
-    rp_mode_site site = {(double *)buffer, 2 * RP_LANES * buffer_stride(job), first_line, count,
+    rp_mode_site site = {(double *)buffer, buffer_stride(job) * 2 * RP_LANES, first_line, count,
                          .kept_scale = 1.0 / job->length};
     int i = (int)(first_line % job->arrays.size[0]), j = (int)(first_line / job->arrays.size[0]);
     for (int lane = 0; lane < count; lane++) {

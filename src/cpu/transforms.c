@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DOUBLES_WORTH_THREADS = 4096, ARRAYS_PER_THREAD = 3 };
+enum { DOUBLES_WORTH_THREADS = 4096, ARRAYS_PER_THREAD = 3, FETCHED_AHEAD = 2 * RP_LANES - 1 };
 
 /* The transform along one axis. */
 typedef struct {
@@ -253,7 +253,7 @@ static void transform_real_lines(const pass *along, bool forward, rp_line_chunk 
     for (int n = 0; n < length; n++) {
         lines[n] = rp_scaled(rp_load_reals(part.first + n * part.stride, part.count),
                              rp_complex_splat(before[n][0], before[n][1]));
-        __builtin_prefetch(part.first + n * part.stride + 2 * RP_LANES - 1, 1, 2);
+        __builtin_prefetch(part.first + n * part.stride + FETCHED_AHEAD, 1, 2);
     }
     if (rp_lines_are_zero(lines, length))
         return;
@@ -394,6 +394,7 @@ static void transform_share(const void *context, rp_team threads)
                         is_shared ? threads : alone);
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the job writes to it. */
 void rp_cpu_run_transform(const rp_transform *transform, bool forward, double *data, int components,
                           int64_t component_stride)
 {

@@ -248,11 +248,12 @@ static void advance(rp_plasma *plasma)
     for (int i = 0; i < self->damping.count; i++)
         plasma->run->device->spectral->apply(&self->damping.ops[i]);
     rp_exchange_run(self->fields.to_patches, plasma->level.fields, self->domain->points);
-    if (self->layer_fields.count)
+    if (!self->layers)
+        return;
+    if (!self->layers->merges_layers)
         rp_exchange_run(self->layer_fields.to_patches, plasma->level.fields, self->layers->points);
-    if (self->layers)
-        rp_exchange_run(self->layer_parts.to_patches, *rp_field_named(&plasma->level, RP_SPLIT_FIELD)->values,
-                        self->layers->points);
+    rp_exchange_run(self->layer_parts.to_patches, *rp_field_named(&plasma->level, RP_SPLIT_FIELD)->values,
+                    self->layers->points);
 }
 
 /* The divergence borrows the transforms' arrays, which hold nothing between steps. */
