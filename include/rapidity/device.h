@@ -13,7 +13,15 @@ typedef struct {
     bool *flags; /* [local patch][part] in host memory; NULL if all count as occupied */
     int parts;
     int first_component; /* of the field, with which the array at hand starts */
+    /* A field in 3D may also have a flag for each stored plane of each patch. NULL if it has not. */
+    bool *planes;
+    int plane_count;
 } rp_occupancy;
+
+static inline bool *rp_plane_flags(rp_occupancy occupancy, int patch)
+{
+    return occupancy.planes + (int64_t)patch * occupancy.plane_count;
+}
 
 static inline bool *rp_occupancy_flag(rp_occupancy occupancy, int patch, int component)
 {
@@ -35,8 +43,9 @@ typedef struct {
     int sign;         /* 1, -1, or 0 to write zeros */
     bool is_received; /* it reads from the receive buffer, and not from the source field */
     bool replaces;    /* it starts a sum, so it is copied where the others are added; only for the host */
-    short component;  /* these three say where a halo's transfer lies in the fields */
+    short component;  /* these say where a halo's transfer lies in the fields */
     int from_patch, to_patch; /* local */
+    int from_plane, to_plane; /* of its first point, among those that the patch stores */
 } rp_transfer;
 
 /* Transfers in groups. Different groups write different places. Those of one group may overlap when they

@@ -1,4 +1,4 @@
-"""Skipping the patches and polarisations that are still empty changes no bit. The plain kernels skip none."""
+"""Skipping the patches, planes and polarisations that are still empty changes no bit. The plain kernels skip none."""
 
 import numpy as np
 import pytest
@@ -22,6 +22,7 @@ CASES = {
     "collocated": (2, "pml", [0, 1, 0], None, LAYER | {"warpx.grid_type": "collocated"}),
     "open": (2, "absorbing_silver_mueller", [0.6, 0.8, 0], None, {}),
     "cube": (3, "pml", [1, 0, 0], (2, 1), LAYER | CKC),
+    "mirrors": (3, "pmc", [0, 1, 0], None, {"warpx.filter_npass_each_dir": [1, 0, 3]}),
 }
 
 
@@ -67,8 +68,9 @@ def test_a_field_in_one_corner_spreads_with_the_same_bits(name):
 
 
 @pytest.mark.cpu
-def test_ranks_and_a_restart_change_no_bit(tmp_path):
-    text = antenna_deck("window") + deck(checkpoints(0), {"diag.dump_last_timestep": 0})
+@pytest.mark.parametrize("name", ["window", "mirrors"])
+def test_ranks_and_a_restart_change_no_bit(tmp_path, name):
+    text = antenna_deck(name) + deck(checkpoints(0), {"diag.dump_last_timestep": 0})
     unbroken = run(text)
     run(text, "max_step=7", folder=tmp_path, ranks=3)
     run(text, "--resume", folder=tmp_path)

@@ -46,10 +46,13 @@ RP_HD int64_t index_of(const rp_sweep *sweep, int64_t i, int64_t j, int64_t k)
 RP_COMPONENT_OPS(DEFINE_COMPONENT_SWEEP)
 
 /* With a constant step along the rows, the neighbours in a row need no pointers of their own. */
-RP_HD rp_field_op curl_op_of(const rp_sweep *sweep, rp_curl_form form)
+RP_HD rp_field_op curl_op_of(const rp_sweep *sweep, rp_curl_form form, const int lo[3], const int hi[3])
 {
     rp_field_op op = *sweep->op;
-    op.current = sweep->current;
+    bool has_current = !sweep->current_planes;
+    for (int k = lo[2]; k < hi[2] && !has_current; k++)
+        has_current = sweep->current_planes[k];
+    op.current = has_current ? sweep->current : NULL;
     op.step[rp_component_along(form.dims, 0)] = 1;
     return op;
 }
@@ -69,7 +72,7 @@ RP_HD void prefetch(const rp_field_op *op, rp_upcoming upcoming, rp_curl_form fo
     {                                                                                                        \
         const rp_curl_form form = {dims, polarisation};                                                      \
         const rp_upcoming upcoming = sweep->upcoming;                                                        \
-        const rp_field_op op = curl_op_of(sweep, form);                                                      \
+        const rp_field_op op = curl_op_of(sweep, form, lo, hi);                                              \
         SWEEP_WITH((prefetch(&op, upcoming, form, at), function(&op, form, at, run.lanes)))                  \
     }
 #define EACH_WIDE_FORM(X, function) X(function, 2, 0) X(function, 2, 1) X(function, 3, 0)
@@ -82,14 +85,17 @@ RP_NARROW_CURL_OPS(DEFINE_CURL_SWEEPS)
 RP_HD void sweep_ckc(const rp_sweep *sweep, rp_curl_form form, const int lo[3], const int hi[3])
 {
     const rp_upcoming upcoming = sweep->upcoming;
-    const rp_field_op op = curl_op_of(sweep, form);
+    const rp_field_op op = curl_op_of(sweep, form, lo, hi);
     for (int k = lo[2]; k < hi[2]; k++) {
         const int64_t first = index_of(sweep, lo[0], lo[1], k), end = index_of(sweep, hi[0], hi[1] - 1, k);
         rp_ckc_terms below[3] = {0}, here[3] = {0};
         for (int64_t at = first - 2 * (int64_t)RP_LANES; at < end; at += RP_LANES) {
             prefetch(&op, upcoming, form, at);
+            rp_ckc_terms ahead[3]; /* found before any store, so that the components share their loads */
+            RP_UNROLLED(a, 3)
+                ahead[a] = rp_ckc_terms_at(&op, form, a, at + RP_LANES);
             RP_UNROLLED(a, 3) {
-                const rp_ckc_terms next = rp_ckc_terms_at(&op, form, a, at + RP_LANES);
+                const rp_ckc_terms next = ahead[a];
                 const rp_ckc_terms above = {.side = rp_one_lane_on(here[a].side, next.side),
                                             .averaged = rp_one_lane_on(here[a].averaged, next.averaged)};
                 if (rp_covers(form, 3 + a) && at >= first)

@@ -19,6 +19,8 @@ struct rp_sweep {
     const rp_field_op *op;
     const rp_op_box *box;  /* of a box op */
     const double *current; /* the op's, or NULL where it is known to be zero */
+    /* [k] the planes in which the op acts, and those in which the current may be non-zero; NULL for all. */
+    const bool *planes, *current_planes;
     rp_upcoming upcoming;
     const int *stride; /* the layout's */
     int64_t origin;    /* where a component keeps the patch's first owned point */

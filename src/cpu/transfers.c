@@ -90,35 +90,65 @@ static bool moves_only_zeros(const rp_transfer *box, const double *from)
 
 /* Flags the destination if the box fills it. Another thread may do so meanwhile, to either part; that decides
  * only whether zeros are moved onto zeros. */
-static bool is_needed(rp_occupancy occupancy, const rp_transfer *box, const double *from)
+static bool is_needed(const transfer_job *job, const rp_transfer *box, const double *from, bool *flag,
+                      const bool *source_flag)
 {
-    bool *flag = rp_occupancy_flag(occupancy, box->to_patch, box->component);
+    const bool is_source_occupied = box->is_received || __atomic_load_n(source_flag, __ATOMIC_RELAXED);
     if (__atomic_load_n(flag, __ATOMIC_RELAXED))
-        return true;
-    const bool is_source_occupied =
-        box->is_received ||
-        __atomic_load_n(rp_occupancy_flag(occupancy, box->from_patch, box->component), __ATOMIC_RELAXED);
+        return is_source_occupied || !job->adds || box->replaces;
     if (!box->sign || !is_source_occupied || box->replaces || moves_only_zeros(box, from))
         return false;
     __atomic_store_n(flag, true, __ATOMIC_RELAXED);
     return true;
 }
 
+static void transfer_box(const transfer_job *job, const rp_transfer *box, const double *from)
+{
+    if (job->adds && !box->replaces)
+        move_box(box, job->to + box->to, from, ADD);
+    else if (box->sign)
+        move_box(box, job->to + box->to, from, COPY);
+    else
+        move_box(box, job->to + box->to, from, ZERO);
+}
+
+/* Moves each stretch of needed planes as one box. */
+static void transfer_planes(const transfer_job *job, const rp_transfer *box, const double *from)
+{
+    bool *flags = rp_plane_flags(job->list->occupancy, box->to_patch) + box->to_plane;
+    const bool *source_flags =
+        box->is_received ? flags : rp_plane_flags(job->list->occupancy, box->from_patch) + box->from_plane;
+    const int64_t direction = box->from_stride[2] < 0 ? -1 : 1;
+    rp_transfer part = *box;
+    for (int64_t first = 0, end = 0; first < box->size[2]; first = ++end) {
+        part.size[2] = 1;
+        while (end < box->size[2] && is_needed(job, &part, from + end * box->from_stride[2], flags + end,
+                                               source_flags + direction * end))
+            end++;
+        part.size[2] = (int)(end - first);
+        part.to = box->to + first * box->to_stride[2];
+        if (end > first)
+            transfer_box(job, &part, from + first * box->from_stride[2]);
+    }
+}
+
 static void transfer_group(const void *context, int64_t group)
 {
     const transfer_job *job = context;
     const rp_transfer_list *list = job->list;
+    const rp_occupancy occupancy = list->occupancy;
     for (int i = list->group_start[group]; i < list->group_start[group + 1]; i++) {
         const rp_transfer *box = &list->transfers[i];
         const double *from = (box->is_received ? job->received : job->from) + box->from;
-        if (list->occupancy.flags && !is_needed(list->occupancy, box, from))
+        if (occupancy.flags &&
+            !is_needed(job, box, from, rp_occupancy_flag(occupancy, box->to_patch, box->component),
+                       box->is_received ? NULL
+                                        : rp_occupancy_flag(occupancy, box->from_patch, box->component)))
             continue;
-        if (job->adds && !box->replaces)
-            move_box(box, job->to + box->to, from, ADD);
-        else if (box->sign)
-            move_box(box, job->to + box->to, from, COPY);
+        if (occupancy.planes)
+            transfer_planes(job, box, from);
         else
-            move_box(box, job->to + box->to, from, ZERO);
+            transfer_box(job, box, from);
     }
 }
 

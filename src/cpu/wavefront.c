@@ -66,6 +66,12 @@ static int block_side(const rp_mesh *mesh)
     return (int)rp_divide_up(block_points[mesh->grid.dims - 1], mesh->layout.stride[cut_axis(mesh)]);
 }
 
+/* A patch's flags, indexed from its first owned plane. */
+static const bool *planes_of(const rp_mesh *mesh, rp_occupancy occupancy, int patch)
+{
+    return occupancy.planes ? rp_plane_flags(occupancy, patch) + mesh->layout.ghosts : NULL;
+}
+
 static int list_boxes(const rp_mesh *mesh, const rp_field_op *op, part where, int lag, rp_sweep *sweeps)
 {
     const rp_op_box_list *list = &op->boxes->list;
@@ -78,6 +84,7 @@ static int list_boxes(const rp_mesh *mesh, const rp_field_op *op, part where, in
         sweep->run = rp_sweep_function_of(op, mesh->grid.dims, where.polarisation);
         sweep->op = op;
         sweep->box = box;
+        sweep->planes = planes_of(mesh, op->occupancy, where.patch);
         sweep->lag = lag;
         for (int axis = 0; axis < 3; axis++) {
             sweep->lo[axis] = box->lo[axis];
@@ -107,6 +114,8 @@ static void set_sweep(const rp_mesh *mesh, const rp_field_op *op, part where, in
     sweep->op = op;
     sweep->current =
         rp_is_occupied(op->current_occupancy, where.patch, where.polarisation) ? op->current : NULL;
+    sweep->planes = planes_of(mesh, op->occupancy, where.patch);
+    sweep->current_planes = planes_of(mesh, op->current_occupancy, where.patch);
     sweep->stride = mesh->layout.stride;
     sweep->origin = rp_field_index(&mesh->layout, where.patch, 0, 0, 0);
     sweep->lag = lag;
@@ -147,7 +156,15 @@ static inline void run_in_block(const rp_sweep *sweep, int dims, const int start
         if (lo[axis] >= hi[axis])
             return;
     }
-    sweep->run(sweep, lo, hi);
+    if (!sweep->planes) {
+        sweep->run(sweep, lo, hi);
+        return;
+    }
+    for (const int end = hi[2]; lo[2] < end; lo[2]++) {
+        hi[2] = lo[2] + 1;
+        if (sweep->planes[lo[2]])
+            sweep->run(sweep, lo, hi);
+    }
 }
 
 static void run_wavefront(const void *context, int64_t index)

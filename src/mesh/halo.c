@@ -188,6 +188,9 @@ static void append_product(const rp_mesh *mesh, const axis_overlaps lines[3], co
     }
     if (in_place)
         return;
+    transfer.from_plane =
+        (int)(parts[2]->from - rp_column_start(&mesh->grid, 2, column[2])) + mesh->layout.ghosts;
+    transfer.to_plane = (int)(parts[2]->to - lines[2].origin) + mesh->layout.ghosts;
     const int64_t source = rp_patch_id(&mesh->grid, column);
     if (mesh->owner[source] == RP_NO_RANK)
         transfer.sign = 0;
@@ -245,6 +248,7 @@ rp_transfer rp_halo_own_part(const rp_mesh *mesh, const rp_halo *halo, int64_t p
         transfer.size[axis] = (int)(box.hi[axis] - box.lo[axis]) + ghosts;
     }
     transfer.from = transfer.to;
+    transfer.from_plane = transfer.to_plane = mesh->layout.ghosts - halo->below;
     return transfer;
 }
 

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 
 /* Default patches are long along axis 0, where ghosts cost most. An axis that is at most half as long again
- * is not cut. Small grids get smaller patches, down to the size at which ghosts would outweigh the work, so
- * that a few ranks can share them. */
+ * is not cut, and in 3D any axis gets the nearest whole number of patches. Small grids get smaller patches,
+ * down to the size at which ghosts would outweigh the work, so that a few ranks can share them. */
 static const int64_t usual_patch[3][3] = {{4096, 1, 1}, {256, 128, 1}, {64, 32, 32}};
 static const int64_t smallest_side[3] = {64, 32, 16};
-enum { WANTED_PATCHES = 8, SIDE_MULTIPLE = 8, DOUBLES_PER_LINE = 8 };
+enum { WANTED_PATCHES = 8, SIDE_MULTIPLE = 8, ROW_PREFERENCE = 3, DOUBLES_PER_LINE = 8 };
 
 static int64_t padded_cells(const rp_grid *grid, int axis)
 {
@@ -21,23 +21,29 @@ static void cut_axis(rp_grid *grid, int axis, int64_t side)
     grid->patches[axis] = rp_divide_up(padded_cells(grid, axis), grid->patch_size[axis]);
 }
 
-/* Cuts an axis into patches of nearly equal size, which hold whole tiles and are no longer than `limit`. */
-static void cut_axis_evenly(rp_grid *grid, int axis, int64_t limit)
+/* Cuts an axis into at most `count` patches of nearly equal size, which hold whole tiles. */
+static void cut_axis_into(rp_grid *grid, int axis, int64_t count)
 {
-    const int64_t side =
-        rp_divide_up(padded_cells(grid, axis), rp_divide_up(padded_cells(grid, axis), limit));
-    cut_axis(grid, axis, rp_divide_up(side, SIDE_MULTIPLE) * SIDE_MULTIPLE);
+    cut_axis(grid, axis,
+             rp_divide_up(rp_divide_up(padded_cells(grid, axis), count), SIDE_MULTIPLE) * SIDE_MULTIPLE);
+}
+
+static void cut_axis_evenly(rp_grid *grid, int axis, int64_t longest)
+{
+    cut_axis_into(grid, axis, rp_divide_up(padded_cells(grid, axis), longest));
 }
 
 bool rp_grid_halve_patches(rp_grid *grid)
 {
-    int longest = 0;
-    for (int axis = 1; axis < 3; axis++)
-        if (grid->patch_size[axis] >= grid->patch_size[longest])
-            longest = axis;
-    if (grid->patch_size[longest] < 2 * smallest_side[grid->dims - 1])
+    const int *size = grid->patch_size;
+    const int64_t shortest = 2 * smallest_side[grid->dims - 1];
+    int axis = size[2] >= size[1] ? 2 : 1;
+    /* In 3D a cut across the rows costs several times as much as another. */
+    if (size[axis] < shortest || size[0] > (grid->dims == 3 ? ROW_PREFERENCE : 1) * size[axis])
+        axis = 0;
+    if (size[axis] < shortest)
         return false;
-    cut_axis_evenly(grid, longest, rp_divide_up(grid->patch_size[longest], 2));
+    cut_axis_evenly(grid, axis, rp_divide_up(size[axis], 2));
     return true;
 }
 
@@ -55,6 +61,8 @@ void rp_grid_cut(rp_grid *grid, const int64_t requested[3])
             cut_axis(grid, axis, requested[axis]);
         else if (2 * padded_cells(grid, axis) <= 3 * side)
             cut_axis(grid, axis, padded_cells(grid, axis));
+        else if (grid->dims == 3)
+            cut_axis_into(grid, axis, (padded_cells(grid, axis) + side / 2) / side);
         else
             cut_axis_evenly(grid, axis, side);
     }

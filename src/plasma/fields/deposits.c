@@ -83,6 +83,8 @@ void rp_sum_current(rp_plasma *plasma)
     rp_exchange_start_sparse(level->current_exchange, level->current, level->current_buffer,
                              level->current_occupancy);
     rp_exchange_finish(level->current_exchange);
+    rp_widen_occupied_current(plasma,
+                              plasma->config->filter_passes[2] + plasma->config->current_centring[2] / 2);
     if (plasma->config->current_centring[0])
         centre_current(plasma);
 }

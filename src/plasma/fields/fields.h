@@ -105,6 +105,8 @@ void rp_destroy_occupancy(rp_plasma *plasma);
 void rp_clear_current(const rp_plasma *plasma);
 /* Once the buffer has all deposits. */
 void rp_find_occupied_current(const rp_plasma *plasma);
+/* Flags the planes to which a stencil of that reach will spread the summed current. */
+void rp_widen_occupied_current(const rp_plasma *plasma, int planes);
 /* Once the current is summed. */
 void rp_occupy_driven_fields(const rp_plasma *plasma);
 /* After anything but a step has changed the fields. */

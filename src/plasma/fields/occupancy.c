@@ -2,7 +2,8 @@
  *
  * The CPU skips the finite-difference step, the filter and the exchanges there. All of these turn +0 into +0,
  * so the results have the same bits whatever is skipped. The fields of a part stay occupied once they are.
- * The current's flags are found anew in each step, and hold for its buffer too. */
+ * The current's flags are found anew in each step, and hold for its buffer too. In 3D it also has a
+ * flag for each plane of a patch, since an antenna, a foil or a bunch reaches only a few. */
 #include "plasma/module.h"
 
 #include "rapidity/threads.h"
@@ -33,11 +34,9 @@ static bool has_any_bit(const double *values, int64_t count)
 }
 
 /* Looks in the upper half first, which finds a plasma that fills the patch at once. */
-static bool holds_values(const rp_mesh *mesh, double *field, int component, int patch)
+static bool holds_values(const double *values, int64_t count)
 {
-    const double *values = storage_of(mesh, field, component, patch);
-    const int64_t half = mesh->layout.patch_stride / 2;
-    return has_any_bit(values + half, half) || has_any_bit(values, half);
+    return has_any_bit(values + count / 2, count - count / 2) || has_any_bit(values, count / 2);
 }
 
 static void flag_values_of(const rp_plasma *plasma, const char *name, rp_occupancy occupancy)
@@ -49,7 +48,8 @@ static void flag_values_of(const rp_plasma *plasma, const char *name, rp_occupan
         for (int c = 0; c < field->spec.components; c++) {
             bool *flag =
                 rp_occupancy_flag(occupancy, plasma->level.mesh->local_index[field->mesh->patches[patch]], c);
-            *flag = *flag || holds_values(field->mesh, *field->values, c, patch);
+            *flag = *flag || holds_values(storage_of(field->mesh, *field->values, c, patch),
+                                          field->mesh->layout.patch_stride);
         }
 }
 
@@ -73,6 +73,12 @@ static rp_occupancy empty_occupancy(const rp_mesh *mesh)
     return (rp_occupancy){rp_allocate((int64_t)mesh->patch_count * parts, sizeof(bool)), .parts = parts};
 }
 
+static void add_plane_flags(const rp_mesh *mesh, rp_occupancy *occupancy)
+{
+    occupancy->plane_count = (int)(mesh->layout.patch_stride / mesh->layout.stride[2]);
+    occupancy->planes = rp_allocate((int64_t)mesh->patch_count * occupancy->plane_count, sizeof(bool));
+}
+
 void rp_create_occupancy(rp_plasma *plasma)
 {
     rp_pic_level *level = &plasma->level;
@@ -82,6 +88,8 @@ void rp_create_occupancy(rp_plasma *plasma)
         level->field_occupancy = empty_occupancy(level->mesh);
     if (level->current) {
         level->current_occupancy = empty_occupancy(level->mesh);
+        if (level->mesh->grid.dims == 3)
+            add_plane_flags(level->mesh, &level->current_occupancy);
         level->takes_deposits = rp_allocate(level->mesh->patch_count, sizeof(bool));
     }
 }
@@ -90,12 +98,8 @@ void rp_destroy_occupancy(rp_plasma *plasma)
 {
     free(plasma->level.field_occupancy.flags);
     free(plasma->level.current_occupancy.flags);
+    free(plasma->level.current_occupancy.planes);
     free(plasma->level.takes_deposits);
-}
-
-static void clear_patch(const rp_mesh *mesh, double *field, int component, int patch)
-{
-    memset(storage_of(mesh, field, component, patch), 0, (size_t)mesh->layout.patch_stride * sizeof *field);
 }
 
 static void find_patches_with_particles(const rp_plasma *plasma)
@@ -103,7 +107,8 @@ static void find_patches_with_particles(const rp_plasma *plasma)
     const rp_pic_level *level = &plasma->level;
     const int patches = level->mesh->patch_count;
     RP_SCOPED int64_t *counts = rp_allocate(patches, sizeof *counts);
-    memset(level->takes_deposits, 0, (size_t)patches * sizeof(bool));
+    for (int patch = 0; patch < patches; patch++)
+        level->takes_deposits[patch] = false;
     int found = 0;
     for (int species = 0; species < plasma->model.species_count && found < patches; species++) {
         if (!plasma->species[species].deposits)
@@ -116,12 +121,61 @@ static void find_patches_with_particles(const rp_plasma *plasma)
     }
 }
 
+/* What one flag of a patch's current stands for: a plane of all components in 3D, or else a polarisation. */
+typedef struct {
+    bool *flag;
+    int first_component, component_step;
+    int64_t start, length; /* in the storage of each component */
+} current_part;
+
+static int current_part_count(rp_occupancy occupancy)
+{
+    return occupancy.planes ? occupancy.plane_count : occupancy.parts;
+}
+
+static current_part current_part_of(const rp_pic_level *level, int patch, int index)
+{
+    const rp_occupancy occupancy = level->current_occupancy;
+    const rp_layout *layout = &level->mesh->layout;
+    if (occupancy.planes)
+        return (current_part){rp_plane_flags(occupancy, patch) + index, 0, 1,
+                              (int64_t)index * layout->stride[2], layout->stride[2]};
+    return (current_part){rp_occupancy_flag(occupancy, patch, index), index, occupancy.parts, 0,
+                          layout->patch_stride};
+}
+
+static void clear_part(const rp_mesh *mesh, double *field, int patch, current_part part)
+{
+    for (int c = part.first_component; c < 3; c += part.component_step)
+        memset(storage_of(mesh, field, c, patch) + part.start, 0, (size_t)part.length * sizeof *field);
+}
+
+static bool has_deposits(const rp_pic_level *level, int patch, current_part part)
+{
+    for (int c = part.first_component; c < 3 && level->takes_deposits[patch]; c += part.component_step)
+        if (holds_values(storage_of(level->mesh, level->current_buffer, c, patch) + part.start, part.length))
+            return true;
+    return false;
+}
+
 static void clear_buffer(const void *context, int64_t patch)
 {
     const rp_pic_level *level = context;
-    for (int c = 0; c < 3; c++)
-        if (rp_is_occupied(level->current_occupancy, (int)patch, c))
-            clear_patch(level->mesh, level->current_buffer, c, (int)patch);
+    for (int index = 0; index < current_part_count(level->current_occupancy); index++) {
+        const current_part part = current_part_of(level, (int)patch, index);
+        if (*part.flag)
+            clear_part(level->mesh, level->current_buffer, (int)patch, part);
+    }
+}
+
+/* A restored current may lie in any plane of its patches. */
+static void flag_restored_current(const rp_plasma *plasma)
+{
+    const rp_occupancy occupancy = plasma->level.current_occupancy;
+    flag_values_of(plasma, RP_CURRENT_FIELD, occupancy);
+    for (int patch = 0; occupancy.planes && patch < plasma->level.mesh->patch_count; patch++)
+        memset(rp_plane_flags(occupancy, patch), rp_is_occupied(occupancy, patch, 0),
+               (size_t)occupancy.plane_count);
 }
 
 static void for_each_patch(const rp_pic_level *level, rp_loop_task *task)
@@ -138,7 +192,7 @@ void rp_clear_current(const rp_plasma *plasma)
         return;
     }
     if (!plasma->has_stepped)
-        flag_values_of(plasma, RP_CURRENT_FIELD, level->current_occupancy);
+        flag_restored_current(plasma);
     find_patches_with_particles(plasma);
     for_each_patch(level, clear_buffer);
 }
@@ -147,21 +201,38 @@ void rp_clear_current(const rp_plasma *plasma)
 static void flag_deposits(const void *context, int64_t index)
 {
     const rp_pic_level *level = context;
-    const int patch = (int)index, parts = level->current_occupancy.parts;
-    for (int part = 0; part < parts; part++) {
-        bool *flag = rp_occupancy_flag(level->current_occupancy, patch, part), has_deposits = false;
-        for (int c = part; c < 3 && level->takes_deposits[patch] && !has_deposits; c += parts)
-            has_deposits = holds_values(level->mesh, level->current_buffer, c, patch);
-        for (int c = part; c < 3 && *flag && !has_deposits; c += parts)
-            clear_patch(level->mesh, level->current, c, patch);
-        *flag = has_deposits;
+    const int patch = (int)index;
+    bool has_any = false;
+    for (int i = 0; i < current_part_count(level->current_occupancy); i++) {
+        const current_part part = current_part_of(level, patch, i);
+        const bool is_filled = has_deposits(level, patch, part);
+        if (*part.flag && !is_filled)
+            clear_part(level->mesh, level->current, patch, part);
+        *part.flag = is_filled;
+        has_any = has_any || is_filled;
     }
+    if (level->current_occupancy.planes)
+        *rp_occupancy_flag(level->current_occupancy, patch, 0) = has_any;
 }
 
 void rp_find_occupied_current(const rp_plasma *plasma)
 {
     if (plasma->level.current_occupancy.flags)
         for_each_patch(&plasma->level, flag_deposits);
+}
+
+void rp_widen_occupied_current(const rp_plasma *plasma, int planes)
+{
+    const rp_occupancy occupancy = plasma->level.current_occupancy;
+    for (int patch = 0; occupancy.planes && patch < plasma->level.mesh->patch_count; patch++) {
+        bool *flags = rp_plane_flags(occupancy, patch);
+        for (int turn = 0; turn < planes; turn++) {
+            for (int k = 1; k < occupancy.plane_count; k++)
+                flags[k - 1] |= flags[k];
+            for (int k = occupancy.plane_count - 1; k > 0; k--)
+                flags[k] |= flags[k - 1];
+        }
+    }
 }
 
 void rp_occupy_driven_fields(const rp_plasma *plasma)

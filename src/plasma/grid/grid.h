@@ -146,7 +146,6 @@ double rp_stencil_symbol(int order, bool is_staggered, bool is_centring, double 
 /* ---- work.c: what a patch's step costs, in the steps of one point of the fields. ---- */
 
 double rp_patch_points(const rp_grid *grid, int64_t patch);
-double rp_plain_work(const rp_grid *grid, int order, int64_t patch, double particles);
 double rp_patch_work(const rp_plasma_config *config, int64_t patch, double particles); /* with its layers */
 /* Both return an array over the local patches, to be released with free. */
 double *rp_count_patch_particles(const rp_plasma *plasma, bool only_stepped);

@@ -86,12 +86,12 @@ typedef struct {
     double total, most;
 } work_summary;
 
-static work_summary work_on(const trials *all, int trial, int order)
+static work_summary work_on(const trials *all, int trial, rp_plasma_config config)
 {
-    const rp_grid *grid = &all->grids[trial];
+    config.grid = all->grids[trial];
     work_summary summary = {0.0, 0.0};
-    for (int64_t patch = 0; patch < rp_patch_count(grid); patch++) {
-        const double work = rp_plain_work(grid, order, patch, all->particles[trial][patch]);
+    for (int64_t patch = 0; patch < rp_patch_count(&config.grid); patch++) {
+        const double work = rp_patch_work(&config, patch, all->particles[trial][patch]);
         summary = (work_summary){summary.total + work, fmax(summary.most, work)};
     }
     return summary;
@@ -140,10 +140,10 @@ void rp_adapt_patch_size(rp_plasma_config *config)
             if (species->pushed && (rp_fills_cells(source) || source->type->is_gaussian_beam))
                 add_source(source, &all);
 
-    work_summary work = work_on(&all, 0, config->order);
+    work_summary work = work_on(&all, 0, *config);
     const double enough = fmax(wanted_share, most_over_mean / (double)rp_patch_count(&config->grid));
     for (int trial = 1; trial < all.count && work.most > enough * work.total; trial++) {
-        const work_summary finer = work_on(&all, trial, config->order);
+        const work_summary finer = work_on(&all, trial, *config);
         if (finer.most * least_gain < work.most) {
             config->grid = all.grids[trial];
             work = finer;

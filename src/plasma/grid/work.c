@@ -20,16 +20,12 @@ double rp_particles_from_work(const rp_plasma_config *config, int64_t patch, dou
            points_per_particle[config->grid.dims == 3][config->order - 1];
 }
 
-double rp_plain_work(const rp_grid *grid, int order, int64_t patch, double particles)
-{
-    const double points =
-        (double)rp_box_volume(rp_patch_with_ghosts(grid, patch, usual_ghosts, usual_ghosts));
-    return points + points_per_particle[grid->dims == 3][order - 1] * particles;
-}
-
 double rp_patch_work(const rp_plasma_config *config, int64_t patch, double particles)
 {
-    return rp_plain_work(&config->grid, config->order, patch, particles) +
+    const rp_grid *grid = &config->grid;
+    const double points =
+        (double)rp_box_volume(rp_patch_with_ghosts(grid, patch, usual_ghosts, usual_ghosts));
+    return points + points_per_particle[grid->dims == 3][config->order - 1] * particles +
            points_per_layer_point * (double)rp_layer_points(config, patch);
 }
 
