@@ -98,9 +98,13 @@ static void memory(const rp_memory_inputs *run, rp_memory_tally *tally)
         rp_add_passing(tally, rp_on_host(fmax(in_patch, 4.0 * RP_MIB)));
     if (config->projects_b)
         rp_add_passing(tally, rp_on_device(2.0 * run->component));
-    if (rp_starts_with_self_fields(config) || rp_starts_with_fitted_fields(config))
-        rp_add_passing(tally,
-                       rp_on_device(rp_self_field_doubles(config, run->ranks, points) * sizeof(double)));
+    if (rp_starts_with_self_fields(config) || rp_starts_with_fitted_fields(config)) {
+        rp_memory_need need =
+            rp_on_device(rp_self_field_doubles(config, run->ranks, points) * sizeof(double));
+        if (has_current(config)) /* the CPU has not yet touched the pages of the current and its buffer */
+            need.on_cpu = fmax(need.on_cpu - 6.0 * run->component, 0.0);
+        rp_add_passing(tally, need);
+    }
 }
 
 const rp_plasma_module rp_fields_module = {
