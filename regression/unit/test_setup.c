@@ -126,6 +126,26 @@ static void test_time_step_and_patches(void)
     check_refusal("geometry.dims = RZ", "RZ is a WarpX feature that is not implemented");
 }
 
+static void check_default_patch(const char *cells, const int wanted[3])
+{
+    const setup s = read_text("max_step = 1\ngeometry.dims = 3\n"
+                              "geometry.prob_lo = 0 0 0\ngeometry.prob_hi = 1 1 1\n"
+                              "boundary.field_lo = pml pml pml\nboundary.field_hi = pml pml pml\n",
+                              cells);
+    CU_ASSERT_FATAL(has_errors(s.deck, 0));
+    for (int axis = 0; axis < 3; axis++)
+        CU_ASSERT_EQUAL(s.config->grid.patch_size[axis], wanted[axis]);
+    release(s);
+}
+
+/* The layers add 20 cells to each axis. */
+static void test_small_3d_grids_keep_whole_rows(void)
+{
+    check_default_patch("amr.n_cell = 48 48 96", (int[]){68, 40, 32});
+    check_default_patch("amr.n_cell = 40 40 40", (int[]){60, 32, 16});
+    check_default_patch("amr.n_cell = 32 32 144", (int[]){52, 52, 24});
+}
+
 static void test_boundaries(void)
 {
     release(accepted("boundary.particle_lo = periodic absorbing boundary.particle_hi = Periodic Absorbing"));
@@ -312,6 +332,7 @@ static void test_a_slip_in_any_key_is_caught_on_its_line(void)
 const rp_test rp_tests[] = {
     RP_TEST(test_defaults),
     RP_TEST(test_time_step_and_patches),
+    RP_TEST(test_small_3d_grids_keep_whole_rows),
     RP_TEST(test_boundaries),
     RP_TEST(test_gather),
     RP_TEST(test_species),

@@ -115,8 +115,32 @@ static void lengthen_rows(rp_grid *grid)
         rp_grid_cut(grid, (const int64_t[]){2 * (int64_t)size[0], size[1], rp_divide_up(size[2], 2)});
 }
 
+static double stored_points(const rp_grid *grid)
+{
+    const int usual_ghosts = 3;
+    return (double)rp_patch_count(grid) * (double)rp_layout_of(grid, usual_ghosts, 1).patch_stride;
+}
+
+/* A narrow 3D grid is left whole along y and cut finer along z, if that saves a tenth of its storage and
+ * leaves about eight patches or more. */
+static void try_slabs(rp_grid *grid)
+{
+    enum { SLABS = 8, THINNEST = 16, THICKEST = 32, WIDEST = 64, TILE_SIDE = 8 };
+    const int64_t width = grid->pad[1][0] + grid->cells[1] + grid->pad[1][1];
+    const int64_t length = grid->pad[2][0] + grid->cells[2] + grid->pad[2][1];
+    const int64_t thickness = rp_min(rp_divide_up(length, (int64_t)SLABS * TILE_SIDE) * TILE_SIDE, THICKEST);
+    if (grid->dims < 3 || width > WIDEST || thickness < THINNEST || rp_patch_count(grid) > MOST_PATCHES)
+        return;
+    rp_grid slabs = *grid;
+    rp_grid_cut(&slabs, (const int64_t[]){grid->patch_size[0], width, thickness});
+    if (rp_patch_count(&slabs) >= SLABS - 1 && stored_points(&slabs) < 0.9 * stored_points(grid))
+        *grid = slabs;
+}
+
 void rp_adapt_patch_size(rp_plasma_config *config)
 {
+    if (!config->solver->is_spectral)
+        try_slabs(&config->grid);
     if (config->species_count == 0 && config->spectral.is_global)
         lengthen_rows(&config->grid);
     /* Without particles, the ghosts of the usual patches would take a third of a step. */
