@@ -1,4 +1,4 @@
-"""Skipping the patches, planes and polarisations that are still empty changes no bit. The plain kernels skip none."""
+"""Skipping empty patches, planes and polarisations changes no bit. The plain kernels skip none."""
 
 import numpy as np
 import pytest

@@ -90,6 +90,7 @@ static bool moves_only_zeros(const rp_transfer *box, const double *from)
 
 /* Flags the destination if the box fills it. Another thread may do so meanwhile, to either part; that decides
  * only whether zeros are moved onto zeros. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): the atomic store writes the flag. */
 static bool is_needed(const transfer_job *job, const rp_transfer *box, const double *from, bool *flag,
                       const bool *source_flag)
 {
