@@ -201,6 +201,7 @@ def test_a_galilean_grid_suppresses_the_numerical_cherenkov_instability():
         ("pml", {"warpx.do_pml_dive_cleaning": 0, "warpx.do_pml_divb_cleaning": 0}, 1e-6),
         ("pml", {"warpx.do_dive_cleaning": 1}, 1e-6),
         ("damped", {"psatd.nx_guard": 32, "psatd.nz_guard": 32}, 1e-3),
+        ("damped", faces(["damped", "pml"]), 1e-3),
     ],
 )
 def test_a_pulse_leaves_through_open_faces(face, keys, left):

@@ -4,6 +4,7 @@
 
 #include "rapidity/parallel.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { BELOW = 1, ABOVE = 2, REACH_BELOW = 2, REACH_ABOVE = 3 };
@@ -182,8 +183,22 @@ static void test_indices_pass_32_bits(void)
     CU_ASSERT_EQUAL(box.hi[0], side + 1);
 }
 
+/* The nodes on a conductor are such a box, whose offsets need not lie in any array. */
+static void test_adding_a_box_of_zeros_reads_nothing(void)
+{
+    rp_device *device = rp_cpu_open();
+    const double source[2] = {NAN, NAN};
+    double sums[2] = {1.0, 2.0};
+    const rp_transfer zeros = {.from_stride = {1}, .to_stride = {1}, .size = {2, 1, 1}, .sign = 0};
+    const rp_transfer_list list = {&zeros, (int[]){0, 1}, .group_count = 1, .transfer_count = 1};
+    device->transfer(device, &list, sums, source, NULL, true);
+    CU_ASSERT(sums[0] == 1.0 && sums[1] == 2.0);
+    device->destroy(device);
+}
+
 const rp_test rp_tests[] = {RP_TEST(test_ghosts_are_images_of_owned_points),
                             RP_TEST(test_sums_take_every_image_of_every_deposit),
                             RP_TEST(test_partition_follows_the_work),
+                            RP_TEST(test_adding_a_box_of_zeros_reads_nothing),
                             RP_TEST(test_indices_pass_32_bits),
                             {0}};

@@ -105,11 +105,12 @@ static bool is_needed(const transfer_job *job, const rp_transfer *box, const dou
 
 static void transfer_box(const transfer_job *job, const rp_transfer *box, const double *from)
 {
-    if (job->adds && !box->replaces)
+    const bool adds = job->adds && !box->replaces;
+    if (box->sign && adds)
         move_box(box, job->to + box->to, from, ADD);
     else if (box->sign)
         move_box(box, job->to + box->to, from, COPY);
-    else
+    else if (!adds) /* a box of zeros has no source to read */
         move_box(box, job->to + box->to, from, ZERO);
 }
 

@@ -41,9 +41,9 @@ static bool reaches_damped_face(const rp_plasma_config *config, const rp_block *
     return false;
 }
 
-/* Of a PML's box, only the cells and the nodes around them go back to the patches. Merged layers share an
- * array, in which each point is damped once: a box leaves the nodes above it to any other that starts there.
- */
+/* Of a PML's box, the cells and the nodes around them go back to the patches, and so do the guards beyond a
+ * damped face. Merged layers share an array, in which each point is damped once: a box leaves the nodes above
+ * it to any other that starts there. */
 static rp_block damped_points(const rp_spectra *spectra, int64_t index, bool is_layer)
 {
     if (!is_layer)
@@ -55,6 +55,11 @@ static rp_block damped_points(const rp_spectra *spectra, int64_t index, bool is_
         const bool abuts =
             axis == box->axis ? !box->side : axis > box->axis && rp_touches_layer(config, box, axis, 1);
         points.hi[axis] += !(spectra->merges_layers && abuts);
+        if (config->faces[axis][0] == RP_FACE_DAMPED && box->column[axis] == 0)
+            points.lo[axis] = spectra->blocks[index].box.lo[axis];
+        if (config->faces[axis][1] == RP_FACE_DAMPED &&
+            box->column[axis] == config->spectral.box_count[axis] - 1)
+            points.hi[axis] = spectra->blocks[index].box.hi[axis];
     }
     return rp_part_of_block(&spectra->blocks[index], points);
 }
