@@ -116,6 +116,16 @@ def test_memory_and_disk(case, ranks, tmp_path):
         assert amount(foretold, "in all:") == pytest.approx(written, rel=0.03)
 
 
+def test_a_short_beam_that_crosses_tiles_stays_below_its_forecast(tmp_path):
+    grid = Grid((256,))
+    beam = {"injection_style": "gaussian_beam", "npart": 200000, "q_tot": -1e-15, "x_m": 0, "y_m": 0}
+    beam |= {"z_m": grid.lo[0] + 30 * CELL} | {f"{axis}_rms": 0.3 * CELL for axis in "xyz"}
+    foretold, peak = foretold_and_peak(
+        [grid.setup(170), species("b", beam, drifting([0, 0, 10]))], 1, tmp_path
+    )
+    assert peak < amount(foretold, "cpu:")
+
+
 def warm_walls(density=1.0):
     grid = Grid((48, 64), walls=True)
     plasma = species("e", scattered(16, density), thermal(0.05))

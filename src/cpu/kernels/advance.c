@@ -223,7 +223,7 @@ static void arrange_if_due(const tile_job *job, int species)
         !job->pic->model->plain_kernels)
         rp_arrange_tile(particles, job->pic->stored_attributes[species], job->pic->model, DIMS,
                         &job->worker->spares[species]);
-    rp_list_trim(&particles->overflow, job->pic->stored_attributes[species] + 1, 4.0);
+    rp_list_trim(&particles->overflow, job->pic->stored_attributes[species] + 1, 3.0);
 }
 
 static void advance_tile(tile_step *step, const rp_box *patch)

@@ -30,7 +30,7 @@ static rp_memory_need of_tiles(const rp_memory_inputs *run)
  * that drift keep filling tiles and leaving them. */
 static double cpu_slots(const rp_memory_inputs *run, const rp_source *source)
 {
-    const double beam_per_cell = 16.0, beam_streaming = 0.3;
+    const double beam_per_cell = 16.0, beam_streaming = 0.2;
     const rp_plasma_config *config = run->config;
     const rp_source_spec *spec = source->config;
     const int dims = config->grid.dims;
@@ -64,7 +64,21 @@ static double fullest_tile(const rp_memory_inputs *run, int source)
         const double width = sqrt(8.0) * spec->beam.rms[rp_component_along(grid->dims, axis)];
         particles *= rp_fills_cells(spec) ? side : erf(side * grid->spacing[axis] / width);
     }
-    return fmin(particles, count->most_in_patch);
+    /* A beam that starts between patches may move into one. */
+    return rp_fills_cells(spec) ? fmin(particles, count->most_in_patch) : particles;
+}
+
+/* The share of a beam's fullest tile that may leave it in one step. */
+static double share_leaving(const rp_plasma_config *config, const rp_source_spec *spec)
+{
+    double most = 0.0;
+    for (int axis = 0; spec->type->is_gaussian_beam && axis < config->grid.dims; axis++) {
+        const double width = sqrt(8.0) * spec->beam.rms[rp_component_along(config->grid.dims, axis)];
+        const double cell = config->grid.spacing[axis] / width;
+        most =
+            fmax(most, erf(cell) / erf(cell * rp_cpu_tile_side(config->is_single, config->grid.dims, axis)));
+    }
+    return most;
 }
 
 static void add_source(const rp_memory_inputs *run, int index, rp_memory_tally *tally)
@@ -73,10 +87,12 @@ static void add_source(const rp_memory_inputs *run, int index, rp_memory_tally *
     const rp_source *source = &run->loader->sources[index];
     const int attributes = RP_FRACTION + config->grid.dims + config->species[source->species].attribute_count;
     const double particles = rp_local_particles(run, index), in_tile = fullest_tile(run, index);
-    /* A thread holds a tile up to twice more while it loads it or arranges it anew. */
+    /* A thread holds a tile up to twice more while it loads it or arranges it anew. The particles that leave
+     * it pass through several buffers, each of which keeps its largest size. */
+    const double copies = 2.0 + 7.0 * share_leaving(config, source->config);
     const double on_cpu = particles * cpu_slots(run, source) *
                               rp_cpu_particle_bytes(config->is_single, config->grid.dims, attributes) +
-                          2.0 * fmin(particles, run->threads * in_tile) * run->record;
+                          copies * fmin(particles, run->threads * in_tile) * run->record;
     const double gaps = config->motion.shifts ? 1.0 / RP_CUDA_GAP_DIVISOR : 0.0;
     rp_add_lasting(
         tally, (rp_memory_need){on_cpu, particles * (1.0 + gaps) * rp_cuda_particle_bytes(attributes), 0.0});
