@@ -107,7 +107,7 @@ static void plan_rows(const rp_particle_tile *particle_tile, int attributes, con
     if (!(saving * RP_LANES > costs.block))
         return;
     const int bins = bins_of_tile(dims), lanes = (int)(costs.block / saving) + 1;
-    int64_t totals[RP_TILE_BINS], binned = 0;
+    int64_t totals[RP_TILE_BINS] = {0}, binned = 0;
     for (int bin = 0; bin < bins; bin++)
         totals[bin] = particle_tile->counts[bin];
     for (int64_t i = 0; i < particle_tile->overflow.count; i++)
