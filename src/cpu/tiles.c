@@ -209,12 +209,14 @@ static bool share_patches(const rp_pic *pic, int *first)
     /* A team costs about as much time as this many particles. */
     const int64_t team_cost = 4096 >> (pic->mesh->grid.dims - 1);
     const int patches = pic->mesh->patch_count, workers = pic->worker_count;
+    first[1] = patches;
+    if (workers <= 1)
+        return true;
     int64_t total = 0, fullest_tile = 0, done = 0, most = 0;
     for (int patch = 0; patch < patches; patch++) {
         total += pic->patch_loads[patch].particles;
         fullest_tile = rp_max(fullest_tile, pic->patch_loads[patch].in_fullest_tile);
     }
-    first[0] = 0;
     for (int worker = 0, patch = 0; worker < workers; worker++) {
         const int64_t before = done, goal = total <= team_cost ? total : total * (worker + 1) / workers;
         while (patch < patches && done + pic->patch_loads[patch].particles / 2 <= goal)
@@ -223,7 +225,7 @@ static bool share_patches(const rp_pic *pic, int *first)
         most = rp_max(most, done - before);
     }
     const int64_t by_colours = rp_max(total / workers, fullest_tile) * 11 / 10 + team_cost;
-    return workers == 1 || (pic->has_loads && most <= by_colours);
+    return pic->has_loads && most <= by_colours;
 }
 
 /* Both ways give each point its terms in the same order. Whole patches stay in the cache and need no
@@ -233,6 +235,7 @@ void rp_cpu_each_pencil(const rp_pic *pic, rp_pencil_task *task, const void *con
     int first[pic->worker_count + 1];
     if (pic->tile_count == 0)
         return;
+    memset(first, 0, sizeof first);
     if (!share_patches(pic, first)) {
         work_by_colours(pic, task, context, finish);
         return;

@@ -35,8 +35,8 @@ RP_HD void rp_esirkepov_factors(int points, rp_deposit_style style, const rp_rea
     }
 }
 
-/* Fused multiply-adds may round two equal shapes differently. With this charge, a particle that stays in place
- * along an axis has no current along it at all, so the solver can skip what nothing drives. */
+/* Fused multiply-adds may round two equal shapes differently. With this charge, a particle that stays in
+ * place along an axis has no current along it at all, so the solver can skip what nothing drives. */
 RP_HD rp_real rp_moving_charge(rp_real from, rp_real to, rp_real charge)
 {
     return rp_select(from == to, rp_splat(0.0), charge);
