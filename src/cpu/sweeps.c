@@ -91,11 +91,8 @@ RP_HD void sweep_ckc(const rp_sweep *sweep, rp_curl_form form, const int lo[3], 
         rp_ckc_terms below[3] = {0}, here[3] = {0};
         for (int64_t at = first - 2 * (int64_t)RP_LANES; at < end; at += RP_LANES) {
             prefetch(&op, upcoming, form, at);
-            rp_ckc_terms ahead[3]; /* found before any store, so that the components share their loads */
-            RP_UNROLLED(a, 3)
-                ahead[a] = rp_ckc_terms_at(&op, form, a, at + RP_LANES);
             RP_UNROLLED(a, 3) {
-                const rp_ckc_terms next = ahead[a];
+                const rp_ckc_terms next = rp_ckc_terms_at(&op, form, a, at + RP_LANES);
                 const rp_ckc_terms above = {.side = rp_one_lane_on(here[a].side, next.side),
                                             .averaged = rp_one_lane_on(here[a].averaged, next.averaged)};
                 if (rp_covers(form, 3 + a) && at >= first)
