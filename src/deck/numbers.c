@@ -100,6 +100,7 @@ static double value_of_entry(compilation *c, rp_entry *entry)
     if (entry->unreadable) {
         c->failed = true;
     } else if (entry->evaluation == RP_UNEVALUATED) {
+        /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers. */
         RP_APPEND(c->pending, c->pending_count, c->pending_capacity, entry);
     }
     c->chain = (int)rp_max(c->chain, entry->chain);

@@ -98,6 +98,7 @@ static void add_tallies(rp_mesh_sums *self, const tallied_block *sent, int64_t c
     for (const tallied_block *each = arrived; each < arrived + count; each++) {
         block *own = hold(self, each->number);
         if (!own->is_open)
+            /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers. */
             RP_APPEND(self->open.items, self->open.count, self->open.capacity, own);
         own->is_open = true;
         for (int i = 0; i < RP_BLOCK_CELLS; i++)
@@ -236,6 +237,7 @@ static bool restore_rows(void *context, int patch, const void *rows, int64_t cou
             return false;
         block *copy = rp_allocate(1, sizeof *copy);
         *copy = *saved;
+        /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers. */
         RP_APPEND(self->restored.items, self->restored.count, self->restored.capacity, copy);
     }
     return true;
@@ -269,6 +271,7 @@ void rp_mesh_sums_resume(rp_mesh_sums *self)
             block *own = hold(self, arrived[i].number);
             *own = arrived[i];
             if (own->is_open)
+                /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers. */
                 RP_APPEND(self->open.items, self->open.count, self->open.capacity, own);
         }
     }
