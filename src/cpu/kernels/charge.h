@@ -199,17 +199,6 @@ RP_HD void add_row_charge(const charge_target *target, const rp_particle_tile *p
     }
 }
 
-/* A load of 64 bytes from a store that is still under way is slow, so the sum is taken in halves. */
-RP_HD void add_to_bin(rp_real *sum, const rp_real *value, int lanes)
-{
-    typedef rp_scalar half __attribute__((vector_size(sizeof(rp_real) / 2)));
-    if (sizeof(rp_real) < 64 || SHAPE_VECTORS > 2)
-        *sum += *value;
-    else
-        RP_UNROLLED(part, 2 * lanes > RP_LANES ? 2 : 1)
-            ((half *)sum)[part] += ((const half *)value)[part];
-}
-
 /* Adds a block to the sums of its bins. Returns the lanes that are left, since they have moved out of the
  * tile. Those and the empty lanes add 0 to some bin. */
 RP_HD unsigned add_to_bins(const block_charge *charge, rp_mask bins, tile_charge *restrict buffers)
@@ -234,7 +223,8 @@ RP_HD unsigned add_to_bins(const block_charge *charge, rp_mask bins, tile_charge
                                                              : rp_splat(0.0);
         rp_transpose(square);
         RP_UNROLLED(lane, RP_LANES)
-            add_to_bin(&buffers->of_bins[bins[lane]][v], &square[lane], SHAPE_NODES - v * RP_LANES);
+            add_lanes(&buffers->of_bins[bins[lane]][v], &square[lane], SHAPE_NODES - v * RP_LANES,
+                      SHAPE_VECTORS <= 2);
     }
     return rp_mask_bits(charge->counts & ~stays);
 }

@@ -116,19 +116,6 @@ RP_HD rp_real factors_across(const list_factors *list, rp_deposit deposit, int a
                      factor);
 }
 
-/* Adds at least the first `lanes` lanes. A load of 64 bytes from a store that is still under way is slow, at
- * least on Zen 5. That matters in 1D, where a particle has few sums, which are therefore taken in halves. */
-RP_HD void add_to_strip(rp_real *sum, const rp_real *value, int lanes)
-{
-    typedef rp_scalar half __attribute__((vector_size(sizeof(rp_real) / 2)));
-    if (sizeof(rp_real) < 64 || DIMS > 1) {
-        *sum += *value;
-        return;
-    }
-    RP_UNROLLED(part, 2 * lanes > RP_LANES ? 2 : 1)
-        ((half *)sum)[part] += ((const half *)value)[part];
-}
-
 /* Adds a part of a particle's stencil: the strips' vectors, and the points along axes 1 and 2, from `first`
  * to `end`. */
 RP_HD void add_strips(rp_real *restrict strips, const list_factors *list, rp_deposit deposit,
@@ -151,7 +138,7 @@ RP_HD void add_strips(rp_real *restrict strips, const list_factors *list, rp_dep
                 rp_real value = along_y[0] * along_z[0][k];
                 if (current_terms(deposit) > 1)
                     value += along_y[1] * along_z[1][k];
-                add_to_strip(sum, &value, strip_length(deposit, WIDE) - v * RP_LANES);
+                add_lanes(sum, &value, strip_length(deposit, WIDE) - v * RP_LANES, DIMS == 1);
             }
         }
     }

@@ -73,3 +73,17 @@ RP_HD rp_mask is_fraction(rp_real fraction)
 {
     return (fraction >= 0.0) & (fraction < 1.0);
 }
+
+/* Adds at least the first `lanes` lanes to a sum in memory. A load of 64 bytes from a store that is still
+ * under way is slow, at least on Zen 5. That matters where a particle `has_few_sums`, which are therefore
+ * taken in halves. */
+RP_HD void add_lanes(rp_real *sum, const rp_real *value, int lanes, bool has_few_sums)
+{
+    typedef rp_scalar half __attribute__((vector_size(sizeof(rp_real) / 2)));
+    if (sizeof(rp_real) < 64 || !has_few_sums) {
+        *sum += *value;
+        return;
+    }
+    RP_UNROLLED(part, 2 * lanes > RP_LANES ? 2 : 1)
+        ((half *)sum)[part] += ((const half *)value)[part];
+}

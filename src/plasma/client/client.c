@@ -132,11 +132,8 @@ static void unpack(const rp_plasma *plasma, const rp_packed_particle *particle, 
 {
     const rp_grid *grid = &plasma->level.mesh->grid;
     const double *attributes = rp_attributes_of(particle);
-    rp_box bin = rp_patch_box(grid, particle->patch);
-    for (int axis = 0; axis < 3; axis++)
-        bin.lo[axis] += particle->bin[axis];
     double position[3];
-    rp_particle_position(grid, plasma->config->order, bin.lo, &attributes[RP_FRACTION], position);
+    rp_packed_position(grid, plasma->config->order, particle, position);
     for (int c = 0; c < 3; c++) {
         particles->columns[POSITION + c][row] = position[c];
         particles->columns[MOMENTUM + c][row] = RP_LIGHT_SPEED * attributes[RP_MOMENTUM + c];

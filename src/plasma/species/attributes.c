@@ -109,6 +109,15 @@ void rp_refuse_attribute(const rp_plasma *plasma, const rp_bad_attribute *bad)
 /* The arguments of an attribute's function, apart from the time. */
 enum { COORDINATES = 6 };
 
+void rp_packed_position(const rp_grid *grid, int order, const rp_packed_particle *particle,
+                        double position[3])
+{
+    rp_box bin = rp_patch_box(grid, particle->patch);
+    for (int axis = 0; axis < 3; axis++)
+        bin.lo[axis] += particle->bin[axis];
+    rp_particle_position(grid, order, bin.lo, &rp_attributes_of(particle)[RP_FRACTION], position);
+}
+
 static void find_coordinates(const rp_plasma *plasma, const rp_grid *grid,
                              const rp_particle_buffer *particles,
                              double coordinates[COORDINATES][RP_FORMULA_POINTS])
@@ -116,11 +125,8 @@ static void find_coordinates(const rp_plasma *plasma, const rp_grid *grid,
     for (int64_t n = 0; n < particles->count; n++) {
         const rp_packed_particle *particle = rp_particle_at(particles, n);
         const double *attributes = rp_attributes_of(particle);
-        rp_box bin = rp_patch_box(grid, particle->patch);
-        for (int axis = 0; axis < 3; axis++)
-            bin.lo[axis] += particle->bin[axis];
         double position[3];
-        rp_particle_position(grid, plasma->config->order, bin.lo, &attributes[RP_FRACTION], position);
+        rp_packed_position(grid, plasma->config->order, particle, position);
         for (int c = 0; c < 3; c++) {
             coordinates[c][n] = position[c];
             coordinates[3 + c][n] = attributes[RP_MOMENTUM + c];

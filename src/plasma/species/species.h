@@ -21,6 +21,9 @@ bool rp_has_charge_and_mass(rp_deck *deck, const char *species);
  * index among the species' own attributes, which is also its index in an op's rp_op_particle.attributes. Call
  * it at RP_BEFORE_CHARGE or RP_AFTER_CHARGE. */
 int rp_add_attribute(rp_config_reader *reader, rp_attribute attribute);
+/* A packed particle's (x, y, z) in m. */
+void rp_packed_position(const rp_grid *grid, int order, const rp_packed_particle *particle,
+                        double position[3]);
 void rp_read_attributes(rp_config_reader *reader);
 /* Returns its place among species->attributes, or -1. */
 int rp_find_attribute(const rp_species_config *species, const char *name);
